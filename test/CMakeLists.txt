@@ -1,0 +1,48 @@
+# Each directory named in STRIDEPACK_TESTS becomes the program <name>_test.
+
+set(STRIDEPACK_TESTS "internal;api;onnx;docs;threads" CACHE STRING
+  "Directories of test/ to build; large and fuzz (Clang only) can be added")
+
+find_package(GTest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(stridepack_test_support STATIC ${support_sources})
+target_link_libraries(stridepack_test_support PUBLIC stridepack_internal GTest::gtest)
+
+foreach(name IN LISTS STRIDEPACK_TESTS)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc ${name}/*.c)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE stridepack_test_support)
+
+  if(name STREQUAL "fuzz")
+    target_link_options(fuzz_test PRIVATE -fsanitize=fuzzer)
+    continue()
+  endif()
+  target_link_libraries(${name}_test PRIVATE GTest::gmock GTest::gtest_main)
+
+  if(name STREQUAL "api")
+    # A process picks its kernels once, so each instruction set gets a process of its own.
+    if(STRIDEPACK_TARGETS_X86_64)
+      set(isas portable sse41 avx2)
+    else()
+      set(isas portable)
+    endif()
+    foreach(isa IN LISTS isas)
+      add_test(NAME api_${isa} COMMAND api_test)
+      set_tests_properties(api_${isa} PROPERTIES ENVIRONMENT STRIDEPACK_MAX_ISA=${isa})
+    endforeach()
+    add_test(NAME api_best COMMAND api_test)
+  else()
+    add_test(NAME ${name} COMMAND ${name}_test)
+  endif()
+endforeach()
+
+if(TARGET onnx_test)
+  find_package(Protobuf REQUIRED)
+  find_package(ONNX REQUIRED)
+  find_path(STRIDEPACK_ONNX_NODE_TESTS test_slice/model.onnx
+    PATH_SUFFIXES share/libonnx-testdata/data/node REQUIRED)
+  target_link_libraries(onnx_test PRIVATE onnx_proto)
+  target_compile_definitions(onnx_test PRIVATE
+    SPK_ONNX_NODE_TESTS="${STRIDEPACK_ONNX_NODE_TESTS}")
+endif()
