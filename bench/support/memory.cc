@@ -1,0 +1,83 @@
+#include "bench/support/memory.h"
+
+#include <benchmark/benchmark.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <vector>
+
+namespace spk::bench {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+// Keeps input and output off the same cache sets, as two separate allocations usually are.
+constexpr size_t kOutputSkew = 549 * kCacheLine;
+constexpr int kByteNotInInput = 0xFF;
+
+struct Axis {
+  size_t count, stride;
+};
+
+// Counts the lines of runs that are visited in address order.
+struct LineCounter {
+  void Visit(const Axis* axis, const Axis* end, size_t start) {
+    if (axis == end) {
+      const size_t first = std::max(start / kCacheLine, next_line);
+      next_line = std::max(first, (start + run_bytes - 1) / kCacheLine + 1);
+      lines += next_line - first;
+      return;
+    }
+    for (size_t i = 0; i < axis->count; ++i) Visit(axis + 1, end, start + i * axis->stride);
+  }
+
+  size_t run_bytes, next_line = 0, lines = 0;
+};
+
+}  // namespace
+
+Arena::Arena(size_t region_bytes) {
+  const size_t stride = (region_bytes + kOutputSkew) / kHugePage * kHugePage + kHugePage;
+  void* block = nullptr;
+  if (posix_memalign(&block, kHugePage, 2 * stride) != 0) throw std::bad_alloc();
+  block_.reset(block);
+#ifdef MADV_HUGEPAGE
+  madvise(block, 2 * stride, MADV_HUGEPAGE);  // As NumPy does, and so the peers' buffers.
+#endif
+  input_ = static_cast<uint8_t*>(block);
+  output_ = input_ + stride + kOutputSkew;
+  std::memset(input_, 0x3C, region_bytes);
+  std::memset(output_, 0, region_bytes);
+}
+
+void Arena::Copy(size_t bytes) const {
+  std::memcpy(output_, input_, bytes);
+  benchmark::ClobberMemory();
+}
+
+void Arena::Scan(size_t bytes) const {
+  const void* found = std::memchr(input_, kByteNotInInput, bytes);
+  benchmark::DoNotOptimize(found);
+}
+
+size_t BytesTouched(const spk_view& view, size_t element_size) {
+  std::vector<Axis> axes;
+  int64_t lowest = view.offset;
+  for (size_t i = 0; i < view.rank; ++i) {
+    if (view.shape[i] == 0) return 0;
+    lowest += std::min<int64_t>(view.strides[i], 0) * static_cast<int64_t>(view.shape[i] - 1);
+    axes.push_back({view.shape[i], static_cast<size_t>(std::abs(view.strides[i])) * element_size});
+  }
+  std::sort(axes.begin(), axes.end(), [](Axis a, Axis b) { return a.stride > b.stride; });
+
+  // A gap shorter than a line skips no line, so such axes make one run.
+  LineCounter counter{element_size};
+  for (; !axes.empty() && axes.back().stride < counter.run_bytes + kCacheLine; axes.pop_back()) {
+    counter.run_bytes += (axes.back().count - 1) * axes.back().stride;
+  }
+  counter.Visit(axes.data(), axes.data() + axes.size(), static_cast<size_t>(lowest) * element_size);
+  return counter.lines * kCacheLine;
+}
+
+}  // namespace spk::bench
