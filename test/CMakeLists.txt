@@ -5,6 +5,9 @@ set(STRIDEPACK_TESTS "internal;api;onnx;docs;threads" CACHE STRING
 
 find_package(GTest REQUIRED)
 
+# More optimization would cost more time to compile than it saves in a run.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(stridepack_test_support STATIC ${support_sources})
 target_link_libraries(stridepack_test_support PUBLIC stridepack_internal GTest::gtest)
@@ -36,6 +39,10 @@ foreach(name IN LISTS STRIDEPACK_TESTS)
     add_test(NAME ${name} COMMAND ${name}_test)
   endif()
 endforeach()
+
+if(TARGET docs_test)
+  target_compile_definitions(docs_test PRIVATE SPK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()
 
 if(TARGET onnx_test)
   find_package(Protobuf REQUIRED)

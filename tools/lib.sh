@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034  # Other scripts use the variables.
 # Helpers for the scripts in tools/. Sourcing this file makes any failing command end the script.
 
 set -euo pipefail
@@ -12,8 +12,10 @@ mkdir -p "$BUILD_ROOT"
 
 LIBRARY_PACKAGES=(g++ cmake ninja-build libcpuinfo-dev libpthreadpool-dev)
 TEST_PACKAGES=("${LIBRARY_PACKAGES[@]}" libgtest-dev libgmock-dev)
-# shellcheck disable=SC2034  # Used by the scripts that source this file.
 ALL_TEST_PACKAGES=("${TEST_PACKAGES[@]}" libonnx-dev libonnx-testdata libprotobuf-dev)
+BENCHMARK_PACKAGES=(libbenchmark-dev nlohmann-json3-dev)
+EXAMPLE_PACKAGES=(libstb-dev pkg-config)
+CLANG=(-DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
 
 say() { printf '== %s\n' "$*" >&2; }
 
@@ -64,22 +66,35 @@ need_conda_packages() {
 configure() {
   local name=$1
   shift
-  cmake -S "$ROOT" -B "$BUILD_ROOT/$name" -G Ninja --log-level=WARNING "$@"
+  flock "$BUILD_ROOT/$name.lock" \
+    cmake -S "$ROOT" -B "$BUILD_ROOT/$name" -G Ninja --log-level=WARNING "$@"
 }
 
 # build NAME [TARGET...]: builds those targets of $BUILD_ROOT/NAME, or all.
 build() {
   local name=$1
   shift
-  cmake --build "$BUILD_ROOT/$name" --parallel "$JOBS" --target "${@:-all}"
+  flock "$BUILD_ROOT/$name.lock" \
+    cmake --build "$BUILD_ROOT/$name" --parallel "$JOBS" --target "${@:-all}"
 }
 
-# build_tests NAME [CMAKE_ARGUMENT...]: builds the library as it ships and the tests at -O1, which
-# compiles faster. Warnings are errors.
-build_tests() {
-  configure "$1" -DSTRIDEPACK_BUILD_TESTS=ON -DSTRIDEPACK_WARNINGS_AS_ERRORS=ON \
-    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" "${@:2}"
-  build "$1"
+# configure_tests NAME [CMAKE_ARGUMENT...]: as configure, with the tests and warnings as errors.
+configure_tests() {
+  configure "$1" -DSTRIDEPACK_BUILD_TESTS=ON -DSTRIDEPACK_WARNINGS_AS_ERRORS=ON "${@:2}"
+}
+
+# build_native [TARGET...]: the library as it ships, and its tests, in $BUILD_ROOT/native. Several
+# suites share this build.
+build_native() {
+  need_packages "${ALL_TEST_PACKAGES[@]}"
+  configure_tests native -DSTRIDEPACK_TESTS="internal;api;onnx;docs;threads;large"
+  build native "$@"
+}
+
+# build_debug: the library without optimization, in $BUILD_ROOT/debug.
+build_debug() {
+  configure debug -DCMAKE_BUILD_TYPE=Debug -DSTRIDEPACK_WARNINGS_AS_ERRORS=ON
+  build debug
 }
 
 # run_tests NAME [CTEST_ARGUMENT...]
@@ -87,4 +102,19 @@ run_tests() {
   local name=$1
   shift
   (cd "$BUILD_ROOT/$name" && ctest --parallel "$JOBS" --output-on-failure --no-tests=error "$@")
+}
+
+# cpu_has FLAG...: whether this machine's CPU has all those flags of /proc/cpuinfo.
+cpu_has() {
+  local flag
+  for flag in "$@"; do grep -qw "$flag" /proc/cpuinfo || return 1; done
+}
+
+# native_isas: the instruction sets that this machine's CPU runs, one to a line, the best last.
+native_isas() {
+  echo portable
+  if cpu_has sse4_1; then echo sse41; fi
+  if cpu_has avx2 f16c fma; then echo avx2; fi
+  if cpu_has avx512f avx512bw avx512dq avx512vl; then echo avx512; fi
+  if cpu_has asimd || cpu_has neon; then echo neon; fi
 }
