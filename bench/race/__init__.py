@@ -1,0 +1,1 @@
+"""Times stridepack beside other libraries, in one process. See bench/README.md."""
