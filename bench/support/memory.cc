@@ -1,6 +1,5 @@
 #include "bench/support/memory.h"
 
-#include <benchmark/benchmark.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -15,6 +14,9 @@ constexpr size_t kHugePage = size_t{2} << 20;
 // Keeps input and output off the same cache sets, as two separate allocations usually are.
 constexpr size_t kOutputSkew = 549 * kCacheLine;
 constexpr int kByteNotInInput = 0xFF;
+
+// Stops the compiler from dropping the work that led to `pointer`.
+void Keep(const void* pointer) { asm volatile("" : : "r"(pointer) : "memory"); }
 
 struct Axis {
   size_t count, stride;
@@ -53,13 +55,10 @@ Arena::Arena(size_t region_bytes) {
 
 void Arena::Copy(size_t bytes) const {
   std::memcpy(output_, input_, bytes);
-  benchmark::ClobberMemory();
+  Keep(output_);
 }
 
-void Arena::Scan(size_t bytes) const {
-  const void* found = std::memchr(input_, kByteNotInInput, bytes);
-  benchmark::DoNotOptimize(found);
-}
+void Arena::Scan(size_t bytes) const { Keep(std::memchr(input_, kByteNotInInput, bytes)); }
 
 size_t BytesTouched(const spk_view& view, size_t element_size) {
   std::vector<Axis> axes;

@@ -1,5 +1,5 @@
 // Times random or listed cases beside the floor, and lists those furthest from it.
-#include <benchmark/benchmark.h>
+#include <cpuinfo.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -43,9 +43,7 @@ struct Result {
 
 std::string TenLastLevelCaches() {
   size_t largest = size_t{4} << 20;  // Phones often report no caches, or only the inner ones.
-  for (const auto& cache : benchmark::CPUInfo::Get().caches) {
-    largest = std::max(largest, static_cast<size_t>(cache.size));
-  }
+  if (cpuinfo_initialize()) largest = std::max<size_t>(largest, cpuinfo_get_max_cache_size());
   return std::to_string(10 * (largest >> 20)) + "M";
 }
 
