@@ -13,7 +13,6 @@ void Register(const std::string& name, size_t bytes, Call call) {
     while (state.KeepRunning()) call();
     state.SetBytesProcessed(static_cast<int64_t>(state.iterations() * bytes));
   };
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns the benchmark.
   benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime()->Unit(benchmark::kMicrosecond);
 }
 
