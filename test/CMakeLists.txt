@@ -4,13 +4,14 @@ set(STRIDEPACK_TESTS "internal;api;onnx;docs;threads" CACHE STRING
   "Directories of test/ to build; large and fuzz (Clang only) can be added")
 
 find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
 
 # More optimization would cost more time to compile than it saves in a run.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(stridepack_test_support STATIC ${support_sources})
-target_link_libraries(stridepack_test_support PUBLIC stridepack_internal GTest::gtest)
+target_link_libraries(stridepack_test_support PUBLIC stridepack_internal Threads::Threads)
 
 foreach(name IN LISTS STRIDEPACK_TESTS)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc ${name}/*.c)

@@ -57,8 +57,10 @@ need_conda_packages() {
   [[ -f $prefix/.specs && $(<"$prefix/.specs") == "$*" ]] && return
   command -v micromamba >/dev/null || fail "micromamba is needed to install $* from conda-forge"
   say "Installing $* from conda-forge into $prefix"
-  flock "$BUILD_ROOT/conda.lock" \
-    micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@"
+  local log
+  log=$(flock "$BUILD_ROOT/conda.lock" \
+    micromamba create --yes --prefix "$prefix" --override-channels -c conda-forge "$@" 2>&1) ||
+    fail "$log"
   echo "$*" >"$prefix/.specs"
 }
 
