@@ -1,0 +1,141 @@
+#include "test/support/calls.h"
+
+#include <array>
+
+namespace spk::test {
+namespace {
+
+template <typename T>
+const T* Data(const std::vector<T>& values) {
+  return values.empty() ? nullptr : values.data();
+}
+
+const int64_t* Data(const std::optional<Ints>& values) { return values ? Data(*values) : nullptr; }
+
+template <typename T>
+const T* Address(const std::optional<T>& value) {
+  return value ? &*value : nullptr;
+}
+
+spk_strided_slice_spec SpecOf(const Case& c) {
+  return {c.begin.size(), Data(c.begin), Data(c.end),      Data(c.strides),  Data(c.axes),
+          c.masks.begin,  c.masks.end,   c.masks.ellipsis, c.masks.new_axis, c.masks.shrink};
+}
+
+spk_status ReshapeConcat(spk_operator_t op, const Case& c) {
+  std::vector<const size_t*> shapes;
+  shapes.reserve(c.shapes.size());
+  for (const Shape& shape : c.shapes) shapes.push_back(Data(shape));
+  return spk_reshape_concat(op, c.shape.size(), Data(shapes), c.axis);
+}
+
+}  // namespace
+
+spk_status Create(const Case& c, spk_operator_t* out) {
+  switch (c.kind) {
+    case Kind::kSlice:
+      return spk_create_slice(c.element_size, c.flags, out);
+    case Kind::kStridedSlice:
+      return spk_create_strided_slice(c.element_size, c.flags, out);
+    case Kind::kPad:
+      return spk_create_pad(c.element_size, c.mode, c.flags, out);
+    case Kind::kSplit:
+      return spk_create_split(c.element_size, c.pieces, c.flags, out);
+    case Kind::kConcat:
+      return spk_create_concat(c.element_size, c.pieces, c.flags, out);
+    case Kind::kTranspose:
+      return spk_create_transpose(c.element_size, c.flags, out);
+    case Kind::kDepthToSpace:
+      return spk_create_depth_to_space(c.element_size, c.layout, c.order, c.flags, out);
+    case Kind::kSpaceToDepth:
+      return spk_create_space_to_depth(c.element_size, c.layout, c.order, c.flags, out);
+    case Kind::kTile:
+      return spk_create_tile(c.element_size, c.flags, out);
+    case Kind::kBroadcast:
+      return spk_create_broadcast(c.element_size, c.flags, out);
+    case Kind::kCopy:
+      return spk_create_copy(c.element_size, c.flags, out);
+    default:
+      return spk_create_reduce(c.reduction, c.datatype, Address(c.input_quantization),
+                               Address(c.output_quantization), c.flags, out);
+  }
+}
+
+spk_status Reshape(spk_operator_t op, const Case& c) {
+  const size_t rank = c.shape.size();
+  const size_t* shape = Data(c.shape);
+  const spk_view* view = Address(c.input_view);
+  const spk_strided_slice_spec spec = SpecOf(c);
+  switch (c.kind) {
+    case Kind::kSlice:
+      return spk_reshape_slice(op, rank, shape, Data(c.offsets), Data(c.sizes));
+    case Kind::kStridedSlice:
+      return spk_reshape_strided_slice(op, rank, shape, &spec);
+    case Kind::kPad:
+      return view != nullptr
+                 ? spk_reshape_pad_view(op, view, Data(c.before), Data(c.after), Data(c.value))
+                 : spk_reshape_pad(op, rank, shape, Data(c.before), Data(c.after), Data(c.value));
+    case Kind::kSplit:
+      return spk_reshape_split(op, rank, shape, c.axis, Data(c.sizes));
+    case Kind::kConcat:
+      return ReshapeConcat(op, c);
+    case Kind::kTranspose:
+      return spk_reshape_transpose(op, rank, shape, Data(c.perm));
+    case Kind::kDepthToSpace:
+      return spk_reshape_depth_to_space(op, rank, shape, c.block_size);
+    case Kind::kSpaceToDepth:
+      return spk_reshape_space_to_depth(op, rank, shape, c.block_size);
+    case Kind::kTile:
+      return spk_reshape_tile(op, rank, shape, Data(c.repeats));
+    case Kind::kBroadcast:
+      return spk_reshape_broadcast(op, rank, shape, c.target_shape.size(), Data(c.target_shape));
+    case Kind::kCopy:
+      return spk_reshape_copy(op, view, Address(c.output_view));
+    default:
+      return view != nullptr ? spk_reshape_reduce_view(op, view, c.axes->size(), Data(c.axes))
+                             : spk_reshape_reduce(op, rank, shape, c.axes->size(), Data(c.axes));
+  }
+}
+
+spk_status SetUpAs(Kind kind, spk_operator_t op, const std::vector<const void*>& inputs,
+                   const std::vector<void*>& outputs) {
+  if (kind == Kind::kSplit) return spk_setup_split(op, inputs[0], Data(outputs));
+  if (kind == Kind::kConcat) return spk_setup_concat(op, Data(inputs), outputs[0]);
+  return spk_setup_operator(op, inputs[0], outputs[0]);
+}
+
+spk_status CallViewFunction(spk_view* view, const ViewStep& step) {
+  const Case& c = step.arguments;
+  const spk_strided_slice_spec spec = SpecOf(c);
+  switch (step.function) {
+    case ViewStep::kSlice:
+      return spk_view_slice(view, Data(c.offsets), Data(c.sizes));
+    case ViewStep::kStridedSlice:
+      return spk_view_strided_slice(view, &spec);
+    case ViewStep::kTranspose:
+      return spk_view_transpose(view, Data(c.perm));
+    case ViewStep::kReshape:
+      return spk_view_reshape(view, c.target_shape.size(), Data(c.target_shape));
+    default:
+      return spk_view_broadcast(view, c.target_shape.size(), Data(c.target_shape));
+  }
+}
+
+std::vector<Shape> OutputShapesOf(spk_operator_t op, size_t outputs) {
+  std::vector<Shape> shapes;
+  std::array<size_t, SPK_MAX_RANK> shape{};
+  size_t rank = 0;
+  while (shapes.size() < outputs &&
+         spk_get_output_shape(op, shapes.size(), &rank, shape.data()) == spk_status_success) {
+    shapes.emplace_back(shape.data(), shape.data() + rank);
+  }
+  return shapes;
+}
+
+std::string Describe(spk_operator_t op) {
+  std::array<char, 1024> text{};
+  spk_describe_operator(op, text.data(), text.size());
+  return text.data();
+}
+
+}  // namespace spk::test

@@ -1,0 +1,42 @@
+// Elements of a reduction's data types, as numbers.
+#ifndef STRIDEPACK_TEST_SUPPORT_NUMBERS_H_
+#define STRIDEPACK_TEST_SUPPORT_NUMBERS_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "stridepack.h"
+
+namespace spk::test {
+
+constexpr std::array<spk_datatype, 4> kFloatTypes = {spk_datatype_f32, spk_datatype_f16,
+                                                     spk_datatype_bf16, spk_datatype_f64};
+constexpr std::array<spk_datatype, 3> kQuantizedTypes = {spk_datatype_i8, spk_datatype_u8,
+                                                         spk_datatype_i16};
+
+size_t SizeOf(spk_datatype type);
+bool IsFloat(spk_datatype type);
+bool IsQuantized(spk_datatype type);
+
+// The range of an integer type.
+int64_t Lowest(spk_datatype type);
+int64_t Highest(spk_datatype type);
+
+// The nearest value of a float type, ties to even.
+double RoundTo(spk_datatype type, double value);
+
+double LoadFloat(spk_datatype type, const uint8_t* elements, size_t index);
+int64_t LoadInteger(spk_datatype type, const uint8_t* elements, size_t index);
+
+// Floats are rounded, and integers wrap.
+std::vector<uint8_t> EncodeFloats(spk_datatype type, const std::vector<double>& values);
+std::vector<uint8_t> EncodeIntegers(spk_datatype type, const std::vector<int64_t>& values);
+
+// `count` copies of `bytes`, end to end.
+std::vector<uint8_t> Repeat(const std::vector<uint8_t>& bytes, size_t count);
+
+}  // namespace spk::test
+
+#endif  // STRIDEPACK_TEST_SUPPORT_NUMBERS_H_

@@ -1,0 +1,21 @@
+// Random valid cases.
+#ifndef STRIDEPACK_TEST_SUPPORT_RANDOM_CASES_H_
+#define STRIDEPACK_TEST_SUPPORT_RANDOM_CASES_H_
+
+#include "test/support/case.h"
+#include "test/support/random.h"
+
+namespace spk::test {
+
+// A case with only its kind and the arguments of create.
+Case RandomOperator(Random& random, Kind kind);
+
+// Gives that operator arguments for reshape. The larger side has about `bytes` bytes; pads and the
+// gaps in views may make it a few times that. Pad and reduce sometimes get a view.
+Case RandomReshape(Random& random, const Case& created, size_t bytes);
+
+Case RandomCase(Random& random, Kind kind, size_t bytes);
+
+}  // namespace spk::test
+
+#endif  // STRIDEPACK_TEST_SUPPORT_RANDOM_CASES_H_

@@ -1,0 +1,188 @@
+#include "test/support/runner.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "test/support/calls.h"
+#include "test/support/random_inputs.h"
+#include "test/support/reference.h"
+
+namespace spk::test {
+namespace {
+
+std::string Refusal() { return std::string("refused with \"") + spk_get_error_message() + '"'; }
+
+// Whether a call that had to fail did so as the header says.
+std::string CheckRefusal(spk_status status, const std::string& function_prefix) {
+  if (status != spk_status_invalid_parameter && status != spk_status_unsupported_parameter) {
+    return "not refused: status " + std::to_string(status);
+  }
+  const std::string message = spk_get_error_message();
+  return message.rfind(function_prefix, 0) == 0 ? "" : Refusal() + ", naming another function";
+}
+
+std::string FindWrongShape(spk_operator_t op, const Case& c, spk_status status) {
+  const std::optional<std::vector<Shape>> expected = reference::OutputShapes(c);
+  if (!expected) return CheckRefusal(status, "spk_reshape_" + Name(c.kind));
+  if (status != spk_status_success) return Refusal();
+  const std::vector<Shape> shapes = OutputShapesOf(op, expected->size());
+  if (shapes.size() != expected->size()) return Refusal();
+  const auto [got, want] = std::mismatch(shapes.begin(), shapes.end(), expected->begin());
+  return got == shapes.end() ? "" : "output shape " + ToString(*got) + ", not " + ToString(*want);
+}
+
+std::string FindWrongByte(const Tensors& outputs, const Tensors& expected) {
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (outputs[i] == expected[i]) continue;
+    const auto [got, want] =
+        std::mismatch(outputs[i].begin(), outputs[i].end(), expected[i].begin());
+    return "byte " + std::to_string(got - outputs[i].begin()) + " of output " + std::to_string(i) +
+           " is " + std::to_string(*got) + ", not " + std::to_string(*want);
+  }
+  return "";
+}
+
+std::string InCase(const std::string& fault, const Case& c) {
+  return fault.empty() ? "" : fault + " in " + ToString(c);
+}
+
+}  // namespace
+
+Placement RandomPlacement(Random& random) {
+  const auto misalignment = [&] { return random.OneIn(4) ? random.Below(64) : 0; };
+  return {random.Pick({Guard::kEnd, Guard::kStart}), misalignment(), misalignment()};
+}
+
+Buffers::Side::Side(const std::vector<size_t>& capacities, const Case& c, Guard guard,
+                    size_t misalignment) {
+  if (c.kind == Kind::kReduce) misalignment *= c.element_size;
+  for (const size_t capacity : capacities) sizes.push_back(capacity * c.element_size);
+  constexpr size_t kMostMappings = 128;
+  if (sizes.size() <= kMostMappings) {
+    for (const size_t size : sizes) {
+      pointers.push_back(buffers.emplace_back(size, guard, misalignment).data());
+    }
+    return;
+  }
+  // Backwards, so that pieces cannot pass for one tensor.
+  size_t end = std::accumulate(sizes.begin(), sizes.end(), size_t{0});
+  uint8_t* shared = buffers.emplace_back(end, guard, misalignment).data();
+  for (const size_t size : sizes) pointers.push_back(shared + (end -= size));
+}
+
+Tensors Buffers::Side::Read() const {
+  Tensors tensors;
+  tensors.reserve(sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i)
+    tensors.emplace_back(pointers[i], pointers[i] + sizes[i]);
+  return tensors;
+}
+
+Buffers::Buffers(const Case& c, const Tensors& inputs, const Placement& placement)
+    : kind_(c.kind),
+      unwanted_(c.unwanted),
+      inputs_(reference::InputCapacities(c), c, placement.guard, placement.input_misalignment),
+      outputs_(reference::OutputCapacities(c), c, placement.guard, placement.output_misalignment) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    std::copy(inputs[i].begin(), inputs[i].end(), inputs_.pointers[i]);
+  }
+}
+
+spk_status Buffers::SetUp(spk_operator_t op) const {
+  const auto arguments = [](const Side& side) {
+    std::vector<void*> pointers(side.sizes.size());
+    for (size_t i = 0; i < pointers.size(); ++i) {
+      if (side.sizes[i] != 0) pointers[i] = side.pointers[i];
+    }
+    return pointers;
+  };
+  const std::vector<void*> inputs = arguments(inputs_);
+  std::vector<void*> outputs = arguments(outputs_);
+  for (const size_t output : unwanted_) outputs[output] = nullptr;
+  return SetUpAs(kind_, op, {inputs.begin(), inputs.end()}, outputs);
+}
+
+void Buffers::FillOutputs(uint8_t byte) const {
+  for (const GuardedBuffer& buffer : outputs_.buffers)
+    std::memset(buffer.data(), byte, buffer.size());
+}
+
+bool Buffers::CanariesIntact() const {
+  const auto intact = [](const Side& side) {
+    return std::all_of(side.buffers.begin(), side.buffers.end(),
+                       [](const GuardedBuffer& buffer) { return buffer.CanariesIntact(); });
+  };
+  return intact(inputs_) && intact(outputs_);
+}
+
+std::string CheckReshape(spk_operator_t op, const Case& c) {
+  // The copy is gone before the operator runs, so a sanitizer sees any array that was kept.
+  const spk_status status = Reshape(op, Case(c));
+  return InCase(FindWrongShape(op, c, status), c);
+}
+
+std::string CheckOutputs(const Case& c, const Tensors& inputs, const Tensors& outputs) {
+  return InCase(c.kind == Kind::kReduce
+                    ? reference::FindWrongResult(c, inputs[0], outputs[0])
+                    : FindWrongByte(outputs, reference::Move(c, inputs, GuardedBuffer::kCanary)),
+                c);
+}
+
+Outcome Execute(spk_operator_t op, const Case& c, const Tensors& inputs, const Launcher& launch,
+                const Placement& placement) {
+  if (op == nullptr) return {InCase(Refusal(), c), {}};
+  if (std::string fault = CheckReshape(op, c); !fault.empty()) return {fault, {}};
+  const Buffers buffers(c, inputs, placement);
+  if (buffers.SetUp(op) != spk_status_success || launch(op) != spk_status_success) {
+    return {InCase(Refusal(), c), {}};
+  }
+  if (!buffers.CanariesIntact()) return {InCase("a byte outside the buffers changed", c), {}};
+  if (buffers.Inputs() != inputs) return {InCase("an input changed", c), {}};
+  return {"", buffers.Outputs()};
+}
+
+std::string Check(spk_operator_t op, const Case& c, const Launcher& launch, Random& random) {
+  if (!reference::OutputShapes(c)) return InCase("the reference refuses the arguments", c);
+  const Tensors inputs = RandomInputs(c, random.Bits());
+  const Placement placement = RandomPlacement(random);
+  Outcome outcome = Execute(op, c, inputs, launch, placement);
+  if (outcome.fault.empty()) outcome.fault = CheckOutputs(c, inputs, outcome.outputs);
+  if (outcome.fault.empty()) return "";
+  return outcome.fault + "; guard at the " + (placement.guard == Guard::kEnd ? "end" : "start") +
+         ", misaligned by " +
+         ToString(Shape{placement.input_misalignment, placement.output_misalignment}) + "; " +
+         spk_get_isa() + " plan: " + Describe(op);
+}
+
+std::string Check(const Case& c, const Launcher& launch, Random& random) {
+  return Check(Operator(c).get(), c, launch, random);
+}
+
+std::string Check(const Case& c, const Launcher& launch) {
+  Random random(ElementCount(c.shape));
+  return Check(c, launch, random);
+}
+
+std::string CheckViewStep(spk_view& view, const ViewStep& step) {
+  const spk_view before = view;
+  const std::optional<spk_view> expected = reference::Apply(before, step);
+  const spk_status status = CallViewFunction(&view, step);
+  std::string fault;
+  if (!expected) {
+    fault = CheckRefusal(status, "spk_view_");
+    if (view.rank != before.rank || ToString(view) != ToString(before)) fault += " (view changed)";
+  } else if (status != spk_status_success) {
+    fault = Refusal();
+  } else if (!reference::IsValid(view) || !reference::AreEquivalent(view, *expected)) {
+    fault = ToString(view) + ", not " + ToString(*expected);
+  }
+  if (spk_view_is_contiguous(&view) != reference::IsContiguous(view)) {
+    fault += " (wrong contiguity of " + ToString(view) + ")";
+  }
+  if (fault.empty()) return "";
+  return fault + " from view function " + std::to_string(step.function) + " on " +
+         ToString(before) + " with " + ToString(step.arguments);
+}
+
+}  // namespace spk::test

@@ -1,0 +1,80 @@
+// Drives a case through the C API between guard pages, and compares it with the reference.
+// Each check returns a description of the first fault, or "" if there is none.
+#ifndef STRIDEPACK_TEST_SUPPORT_RUNNER_H_
+#define STRIDEPACK_TEST_SUPPORT_RUNNER_H_
+
+#include <string>
+#include <vector>
+
+#include "test/support/case.h"
+#include "test/support/executors.h"
+#include "test/support/guarded_buffer.h"
+#include "test/support/random.h"
+
+namespace spk::test {
+
+struct Placement {
+  Guard guard = Guard::kEnd;
+  // In bytes, or for a reduction in elements.
+  size_t input_misalignment = 0;
+  size_t output_misalignment = 0;
+};
+
+Placement RandomPlacement(Random& random);
+
+// The guarded buffers of a valid case. Outputs start as canaries. Setup gets NULL for a buffer that
+// is empty or unwanted.
+class Buffers {
+ public:
+  Buffers(const Case& c, const Tensors& inputs, const Placement& placement = {});
+
+  spk_status SetUp(spk_operator_t op) const;
+
+  Tensors Inputs() const { return inputs_.Read(); }
+  Tensors Outputs() const { return outputs_.Read(); }
+  void FillOutputs(uint8_t byte) const;
+  bool CanariesIntact() const;
+
+ private:
+  struct Side {
+    Side(const std::vector<size_t>& capacities, const Case& c, Guard guard, size_t misalignment);
+    Tensors Read() const;
+
+    std::vector<GuardedBuffer> buffers;
+    std::vector<uint8_t*> pointers;
+    std::vector<size_t> sizes;
+  };
+
+  Kind kind_;
+  std::vector<size_t> unwanted_;
+  Side inputs_;
+  Side outputs_;
+};
+
+// Reshapes, and checks the refusal or the output shapes.
+std::string CheckReshape(spk_operator_t op, const Case& c);
+
+// Compares whole output buffers, whose unwritten bytes must still be canaries.
+std::string CheckOutputs(const Case& c, const Tensors& inputs, const Tensors& outputs);
+
+struct Outcome {
+  std::string fault;
+  Tensors outputs;
+};
+
+// Reshapes, sets up and runs a case that must be valid, and checks all but the outputs' values.
+Outcome Execute(spk_operator_t op, const Case& c, const Tensors& inputs,
+                const Launcher& launch = OnPool(0), const Placement& placement = {});
+
+// Execute and CheckOutputs, on random inputs at a random placement.
+std::string Check(spk_operator_t op, const Case& c, const Launcher& launch, Random& random);
+// The same on a new operator.
+std::string Check(const Case& c, const Launcher& launch, Random& random);
+std::string Check(const Case& c, const Launcher& launch = OnPool(0));
+
+// Calls a view function, and checks the refusal or the new view.
+std::string CheckViewStep(spk_view& view, const ViewStep& step);
+
+}  // namespace spk::test
+
+#endif  // STRIDEPACK_TEST_SUPPORT_RUNNER_H_
