@@ -1,12 +1,11 @@
 #include "test/support/normalizer_checks.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 #include "stridepack/normalization.h"
 #include "test/support/random_shapes.h"
 #include "test/support/reference.h"
+#include "test/support/runner.h"
 
 namespace spk::test {
 namespace {
@@ -16,9 +15,7 @@ constexpr size_t kUntouched = 0xDEAD;
 size_t* Data(Shape& values) { return values.empty() ? nullptr : values.data(); }
 
 void RequireUntouched(bool untouched) {
-  if (untouched) return;
-  std::fprintf(stderr, "results changed by the failure \"%s\"\n", spk_get_error_message());
-  std::abort();
+  if (!untouched) AbortIfFault(std::string("results changed by ") + spk_get_error_message());
 }
 
 // The result arrays of one call, and their common length.

@@ -5,6 +5,14 @@
 #include <cstring>
 
 namespace spk::test {
+namespace {
+
+size_t NumberFromEnvironment(const char* name, size_t otherwise) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? otherwise : std::strtoul(text, nullptr, 10);
+}
+
+}  // namespace
 
 void Random::Fill(uint8_t* bytes, size_t size) {
   size_t at = 0;
@@ -29,9 +37,11 @@ uint64_t Random::Read(uint64_t largest) {
 }
 
 size_t ScaledByEffort(size_t count) {
-  const char* effort = std::getenv("STRIDEPACK_TEST_EFFORT");
-  const size_t percent = effort == nullptr ? 100 : std::strtoul(effort, nullptr, 10);
-  return std::max<size_t>(1, count * percent / 100);
+  return std::max<size_t>(1, count * NumberFromEnvironment("STRIDEPACK_TEST_EFFORT", 100) / 100);
+}
+
+uint64_t VariedSeed(uint64_t seed) {
+  return seed + (uint64_t{NumberFromEnvironment("STRIDEPACK_TEST_SEED", 0)} << 32);
 }
 
 }  // namespace spk::test

@@ -56,6 +56,9 @@ class Random {
 // `count` scaled by STRIDEPACK_TEST_EFFORT, a percentage, and at least 1.
 size_t ScaledByEffort(size_t count);
 
+// `seed`, or another if STRIDEPACK_TEST_SEED holds a number other than 0.
+uint64_t VariedSeed(uint64_t seed);
+
 }  // namespace spk::test
 
 #endif  // STRIDEPACK_TEST_SUPPORT_RANDOM_H_

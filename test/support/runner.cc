@@ -1,6 +1,8 @@
 #include "test/support/runner.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <numeric>
 
@@ -84,6 +86,10 @@ Buffers::Buffers(const Case& c, const Tensors& inputs, const Placement& placemen
       unwanted_(c.unwanted),
       inputs_(reference::InputCapacities(c), c, placement.guard, placement.input_misalignment),
       outputs_(reference::OutputCapacities(c), c, placement.guard, placement.output_misalignment) {
+  WriteInputs(inputs);
+}
+
+void Buffers::WriteInputs(const Tensors& inputs) const {
   for (size_t i = 0; i < inputs.size(); ++i) {
     std::copy(inputs[i].begin(), inputs[i].end(), inputs_.pointers[i]);
   }
@@ -183,6 +189,12 @@ std::string CheckViewStep(spk_view& view, const ViewStep& step) {
   if (fault.empty()) return "";
   return fault + " from view function " + std::to_string(step.function) + " on " +
          ToString(before) + " with " + ToString(step.arguments);
+}
+
+void AbortIfFault(const std::string& fault) {
+  if (fault.empty()) return;
+  std::fprintf(stderr, "%s\n", fault.c_str());
+  std::abort();
 }
 
 }  // namespace spk::test

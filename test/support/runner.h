@@ -32,6 +32,7 @@ class Buffers {
 
   Tensors Inputs() const { return inputs_.Read(); }
   Tensors Outputs() const { return outputs_.Read(); }
+  void WriteInputs(const Tensors& inputs) const;
   void FillOutputs(uint8_t byte) const;
   bool CanariesIntact() const;
 
@@ -74,6 +75,9 @@ std::string Check(const Case& c, const Launcher& launch = OnPool(0));
 
 // Calls a view function, and checks the refusal or the new view.
 std::string CheckViewStep(spk_view& view, const ViewStep& step);
+
+// Prints a fault and aborts, where there is no test to fail: in a child process, or in the fuzzer.
+void AbortIfFault(const std::string& fault);
 
 }  // namespace spk::test
 

@@ -1,0 +1,123 @@
+// The choice of kernels. It is made once per process, so most of these tests run in a child.
+// GoogleTest starts death tests before all others, while the parent has not used the library.
+#include <cpuinfo.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "test/api/expectations.h"
+#include "test/support/random_cases.h"
+
+namespace spk::test {
+namespace {
+
+#ifdef __aarch64__
+constexpr const char* kBaselineIsa = "neon";
+#else
+constexpr const char* kBaselineIsa = "portable";
+#endif
+
+void AbortUnlessIsaIs(const std::string& expected) {
+  AbortIfFault(spk_get_isa() == expected ? "" : spk_get_isa() + (" is not " + expected));
+}
+
+[[noreturn]] void CheckEachOperatorAndExit() {
+  Random random(1);
+  for (const Kind kind : kAllKinds) {
+    for (const size_t bytes : {300, 5000, 150000}) {
+      AbortIfFault(Check(RandomCase(random, kind, bytes), OnShuffledTasks(2), random));
+    }
+  }
+  std::exit(0);
+}
+
+void ExpectChildSucceeds(void (*child)()) { EXPECT_EXIT(child(), testing::ExitedWithCode(0), ""); }
+
+TEST(CpuDetectionDeathTest, FallsBackWhenCpuinfoCannotInitialize) {
+  ExpectChildSucceeds([] {
+    unsetenv("STRIDEPACK_MAX_ISA");
+    // With no file descriptors, /proc and /sys are as closed as in a sandbox.
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    const rlimit none{0, files.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &none);
+    spk_get_isa();
+    setrlimit(RLIMIT_NOFILE, &files);
+    AbortIfFault(cpuinfo_initialize() ? "cpuinfo did not fail" : "");
+    AbortUnlessIsaIs(kBaselineIsa);
+    CheckEachOperatorAndExit();
+  });
+}
+
+TEST(CpuDetectionDeathTest, WorksWithoutCacheSizes) {
+  ExpectChildSucceeds([] {
+    AbortIfFault(cpuinfo_initialize() ? "" : "cpuinfo failed");
+    // cpuinfo keeps these tables on the heap, so they can be changed before the library reads them.
+    for (uint32_t i = 0; i < cpuinfo_get_processors_count(); ++i) {
+      auto& caches = const_cast<cpuinfo_processor*>(cpuinfo_get_processor(i))->cache;
+      for (const cpuinfo_cache* cache : {caches.l1d, caches.l2, caches.l3, caches.l4}) {
+        if (cache != nullptr) *const_cast<cpuinfo_cache*>(cache) = {};
+      }
+      caches = {};
+    }
+    CheckEachOperatorAndExit();
+  });
+}
+
+TEST(CpuDetectionDeathTest, ReadsTheCapOnce) {
+  ExpectChildSucceeds([] {
+    setenv("STRIDEPACK_MAX_ISA", "portable", 1);
+    const Operator first(SmallCase(Kind::kSlice));
+    unsetenv("STRIDEPACK_MAX_ISA");
+    AbortUnlessIsaIs("portable");
+    std::exit(0);
+  });
+}
+
+// Exits with the index of the instruction set that the library picks under a cap.
+void ExitWithIsa(const char* cap) {
+  unsetenv("STRIDEPACK_MAX_ISA");
+  if (cap != nullptr) setenv("STRIDEPACK_MAX_ISA", cap, 1);
+  int index = 0;
+  for (const std::string name : {"portable", "sse41", "avx2", "avx512", "neon"}) {
+    if (name == spk_get_isa()) std::exit(index);
+    ++index;
+  }
+  std::abort();
+}
+
+TEST(CpuDetectionDeathTest, ACapNeverRaisesTheChoiceAndUnknownNamesAreIgnored) {
+  int best = 0;
+  const auto record = [&](int status) {
+    best = WEXITSTATUS(status);
+    return WIFEXITED(status);
+  };
+  EXPECT_EXIT(ExitWithIsa(nullptr), record, "");
+  const auto expect = [](const char* cap, int index) {
+    EXPECT_EXIT(ExitWithIsa(cap), testing::ExitedWithCode(index), "") << cap;
+  };
+  for (const char* unknown : {"", "AVX2", "portable2", "%s%n"}) expect(unknown, best);
+#ifdef __x86_64__
+  expect("sse41", std::min(best, 1));
+  expect("avx2", std::min(best, 2));
+  expect("avx512", best);
+#else
+  expect("neon", best);
+#endif
+}
+
+// Suites for other processors set the variable, so that a silent fallback fails them.
+TEST(CpuDetection, PicksTheExpectedInstructionSet) {
+  const std::string isa = spk_get_isa();
+  if (const char* expected = std::getenv("STRIDEPACK_EXPECTED_ISA")) {
+    EXPECT_EQ(isa, expected);
+  }
+  EXPECT_TRUE(isa == "portable" || isa == "sse41" || isa == "avx2" || isa == "avx512" ||
+              isa == "neon")
+      << isa;
+}
+
+}  // namespace
+}  // namespace spk::test

@@ -1,0 +1,262 @@
+// The pointers that setup accepts: NULL, alignment, overlap, and copies that are already in place.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "test/api/expectations.h"
+#include "test/support/random_shapes.h"
+#include "test/support/reference.h"
+
+namespace spk::test {
+namespace {
+
+// A case whose tensors share one buffer, as under an arena planner. Places count elements.
+class Arena {
+ public:
+  Arena(const Case& c, size_t elements)
+      : case_(c), op_(c), memory_(elements * c.element_size, Guard::kEnd) {
+    Random(elements).Fill(memory_.data(), memory_.size());
+    EXPECT_EQ(CheckReshape(op_.get(), c), "");
+  }
+
+  spk_status SetUp(const Shape& inputs, const Shape& outputs) const {
+    std::vector<const void*> sources;
+    std::vector<void*> targets;
+    for (const size_t place : inputs) sources.push_back(At(place));
+    for (const size_t place : outputs) targets.push_back(At(place));
+    return SetUpAs(case_.kind, op_.get(), sources, targets);
+  }
+
+  void ExpectOverlap(const Shape& inputs, const Shape& outputs) const {
+    SCOPED_TRACE(Where(inputs, outputs));
+    ExpectFailure(SetUp(inputs, outputs), kInvalid, SetupName(case_.kind), {"overlap"});
+  }
+
+  // For data movement: the outputs get their elements, and no other byte changes.
+  void ExpectWorks(const Shape& inputs, const Shape& outputs) const {
+    SCOPED_TRACE(Where(inputs, outputs));
+    const size_t size = case_.element_size;
+    Bytes expected(At(0), At(0) + memory_.size());
+    reference::ForEachTransfer(case_, [&](const reference::Transfer& transfer) {
+      reference::ForEachElement(transfer, [&](int64_t source, size_t target) {
+        std::copy_n(At(inputs[transfer.input] + static_cast<size_t>(source)), size,
+                    &expected[(outputs[transfer.output] + target) * size]);
+      });
+    });
+    ASSERT_EQ(SetUp(inputs, outputs), kSuccess) << spk_get_error_message();
+    ASSERT_EQ(OnShuffledTasks(3)(op_.get()), kSuccess);
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), At(0)));
+  }
+
+ private:
+  uint8_t* At(size_t place) const { return memory_.data() + place * case_.element_size; }
+  std::string Where(const Shape& inputs, const Shape& outputs) const {
+    return ToString(case_) + " from " + ToString(inputs) + " to " + ToString(outputs);
+  }
+
+  Case case_;
+  Operator op_;
+  GuardedBuffer memory_;
+};
+
+using Pointers = KindTest;
+
+TEST_P(Pointers, MayTouchButNotOverlap) {
+  const Case c = SmallCase(GetParam());
+  const std::vector<size_t> input_sizes = reference::InputCapacities(c);
+  const std::vector<size_t> output_sizes = reference::OutputCapacities(c);
+  const Arena arena(c, 500);
+  // The last input is at 200, and the last output moves past it.
+  Shape inputs(input_sizes.size(), 0);
+  Shape outputs(output_sizes.size(), 400);
+  inputs.back() = 200;
+  const size_t just_before = 200 - output_sizes.back();
+  const size_t just_after = 200 + input_sizes.back();
+  for (size_t place = just_before; place <= just_after; ++place) {
+    outputs.back() = place;
+    if (place == just_before || place == just_after) {
+      EXPECT_EQ(arena.SetUp(inputs, outputs), kSuccess) << spk_get_error_message();
+    } else {
+      arena.ExpectOverlap(inputs, outputs);
+    }
+  }
+}
+
+TEST_P(Pointers, MustNotBeNullWhereThereIsData) {
+  const Case c = SmallCase(GetParam());
+  const Operator op(c);
+  ASSERT_EQ(Reshape(op.get(), c), kSuccess);
+  std::vector<float> input(100);
+  std::vector<float> output(100);
+  const std::string function = SetupName(c.kind);
+  std::vector<const void*> inputs(c.kind == Kind::kConcat ? 2 : 1, input.data());
+  inputs.back() = nullptr;
+  ExpectFailure(SetUpAs(c.kind, op.get(), inputs, {output.data(), nullptr}), kInvalid, function,
+                {c.kind == Kind::kConcat ? "inputs[1]" : "input", "NULL"});
+  inputs.back() = input.data();
+  if (c.kind == Kind::kSplit) {
+    ExpectFailure(spk_setup_split(op.get(), input.data(), nullptr), kInvalid, function,
+                  {"outputs", "NULL"});
+  } else {
+    ExpectFailure(SetUpAs(c.kind, op.get(), inputs, {nullptr}), kInvalid, function,
+                  {"output", "NULL"});
+  }
+  if (c.kind == Kind::kConcat) {
+    ExpectFailure(spk_setup_concat(op.get(), nullptr, output.data()), kInvalid, function,
+                  {"inputs", "NULL"});
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Pointers, testing::ValuesIn(kAllKinds), KindName);
+
+TEST(Alignment, ReductionsNeedThatOfTheirType) {
+  for (const spk_datatype type : {spk_datatype_f16, spk_datatype_f32, spk_datatype_i64}) {
+    const Case c = Reduce(spk_reduce_sum, type, {4}, {0});
+    const Operator op(c);
+    ASSERT_EQ(Reshape(op.get(), c), kSuccess);
+    const GuardedBuffer memory(128, Guard::kStart);
+    uint8_t* input = memory.data();
+    uint8_t* output = input + 64;
+    ExpectFailure(spk_setup_operator(op.get(), input + 1, output), kInvalid, "spk_setup_operator",
+                  {"input", "align"});
+    ExpectFailure(spk_setup_operator(op.get(), input, output + 1), kInvalid, "spk_setup_operator",
+                  {"output", "align"});
+  }
+}
+
+TEST(Overlap, IsJudgedAgainstAWholeDenseInput) {
+  Arena(Slice({10}, {0}, {2}), 20).ExpectOverlap({0}, {8});
+  Arena(Pad(spk_pad_constant, {10}, {1}, {-8}), 20).ExpectOverlap({0}, {7});
+}
+
+TEST(Overlap, IsJudgedAgainstTheSpanOfAView) {
+  const spk_view view = View({3}, {-2}, 14, 30);
+  for (const Case& c :
+       {Copy(view, std::nullopt), Pad(spk_pad_wrap, {}, {1}, {-1}).WithInputView(view),
+        Reduce(spk_reduce_l1, spk_datatype_f32, {}, {}).WithInputView(view)}) {
+    const Arena arena(c, 30);
+    EXPECT_EQ(arena.SetUp({0}, {7}), kSuccess);
+    arena.ExpectOverlap({0}, {8});
+    arena.ExpectOverlap({0}, {14});
+    EXPECT_EQ(arena.SetUp({0}, {15}), kSuccess);
+  }
+}
+
+TEST(Overlap, NeedsBytesOnBothSides) {
+  Arena(Slice({10}, {3}, {0}), 10).ExpectWorks({0}, {5});
+  Arena(Split({10}, 0, {10, 0}), 20).ExpectWorks({0}, {10, 5});
+  Arena(Concat({{10}, {0}}, 0), 20).ExpectWorks({0, 15}, {10});
+}
+
+TEST(Overlap, OfConcatsInputsIsAllowed) {
+  Arena(Concat({{300, 2}, {300, 2}, {300, 1}}, 1), 2100).ExpectWorks({0, 0, 7}, {600});
+}
+
+TEST(InPlace, AContiguousCopyAtItsDestinationIsAccepted) {
+  const auto expect = [](const Case& c, size_t output) {
+    const Arena arena(c, 100);
+    arena.ExpectWorks({0}, {output});
+    arena.ExpectOverlap({0}, {output + 1});
+  };
+  expect(Slice({4, 5}, {1, 0}, {2, 5}), 5);
+  expect(Slice({4, 5}, {2, 1}, {1, 3}), 11);
+  expect(StridedSlice({4, 5}, {2}, {3}, {7}), 10);
+  expect(Transpose({4, 1, 5}, {1, 0, 2}), 0);
+  expect(Pad(spk_pad_reflect, {4, 5}, {0, 0}, {0, 0}), 0);
+  expect(Pad(spk_pad_constant, {4, 5}, {-1, 0}, {-1, 0}), 5);
+  expect(DepthToSpace(spk_layout_nchw, spk_block_order_dcr, {1, 2, 3, 4}, 1), 0);
+  expect(SpaceToDepth(spk_layout_nhwc, spk_block_order_dcr, {1, 2, 2, 4}, 2), 0);
+  expect(Tile({4, 5}, {1, 1}), 0);
+  expect(Broadcast({4, 5}, {1, 1, 5}), 0);
+  expect(Copy(View({4, 5}, {5, 1}, 3, 50), std::nullopt), 3);
+  expect(EqualSplit({4, 5}, 1, 1), 0);
+  expect(Concat({{4, 5}}, 1), 0);
+}
+
+TEST(InPlace, OtherWorkAtTheSameAddressIsRefused) {
+  Arena(Slice({4, 5}, {0, 0}, {2, 3}), 20).ExpectOverlap({0}, {0});
+  Arena(StridedSlice({4}, {3}, {0}, {-1}), 20).ExpectOverlap({0}, {3});
+  Arena(Pad(spk_pad_constant, {4}, {0}, {1}), 20).ExpectOverlap({0}, {0});
+  Arena(Split({4, 5}, 1, {2, 3}), 50).ExpectOverlap({0}, {0, 30});
+  Arena(Concat({{4, 2}, {4, 3}}, 1), 50).ExpectOverlap({30, 2}, {0});
+  Arena(Reduce(spk_reduce_sum_squares, spk_datatype_f32, {4}, {}), 20).ExpectOverlap({0}, {0});
+}
+
+TEST(InPlace, SomePiecesAreSkippedAndTheOthersCopied) {
+  for (const size_t n : {2, 30000}) {
+    const Arena split(EqualSplit({1, 3, n}, 1, 3), 6 * n);
+    split.ExpectWorks({0}, {0, n, 2 * n});
+    split.ExpectWorks({0}, {4 * n, n, 3 * n});
+    split.ExpectOverlap({0}, {n, 0, 2 * n});
+    const Arena concat(Concat({{1, n}, {1, n}, {1, n}}, 1), 6 * n);
+    concat.ExpectWorks({0, n, 2 * n}, {0});
+    concat.ExpectWorks({0, 5 * n, 2 * n}, {0});
+    concat.ExpectOverlap({n, 0, 2 * n}, {0});
+  }
+}
+
+TEST(InPlace, IsNotWrittenAtAll) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* read_only = mmap(nullptr, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(read_only, MAP_FAILED);
+  for (const Case& c : {Slice({500}, {0}, {300}), Pad(spk_pad_edge, {500}, {0}, {0}),
+                        EqualSplit({500}, 0, 1), Concat({{500}}, 0)}) {
+    const Operator op(c);
+    EXPECT_EQ(Reshape(op.get(), c), kSuccess);
+    EXPECT_EQ(SetUpAs(c.kind, op.get(), {read_only}, {read_only}), kSuccess);
+    EXPECT_EQ(spk_run_operator(op.get(), nullptr), kSuccess);
+  }
+  munmap(read_only, page);
+}
+
+TEST(SharedBuffer, CompactsACache) {
+  const auto tokens = [](int64_t first) {
+    return View({8, 40, 64}, {6400, 64, 1}, first * 64, 51200);
+  };
+  Arena(Copy(tokens(60), tokens(0)), 51200).ExpectWorks({0}, {0});
+  Arena(Copy(tokens(0), tokens(40)), 51200).ExpectWorks({0}, {0});
+  Arena(Copy(tokens(0), tokens(0)), 60000).ExpectWorks({0}, {2560});
+  Arena(Copy(tokens(39), tokens(0)), 51200).ExpectOverlap({0}, {0});
+}
+
+TEST(SharedBuffer, NeedsEqualStridesWhereSpansMeet) {
+  Arena(Copy(View({4}, {2}, 0, 20), View({4}, {4}, 1, 20)), 20).ExpectOverlap({0}, {0});
+  Arena(Copy(View({4}, {2}, 0, 20), View({4}, {4}, 7, 20)), 20).ExpectWorks({0}, {0});
+}
+
+// Two windows of one tensor are accepted exactly if they share no element.
+TEST(SharedBuffer, RandomWindows) {
+  Random random(VariedSeed(1));
+  for (size_t i = ScaledByEffort(1500); i > 0 && !HasFailure(); --i) {
+    const Shape shape = RandomShape(random, random.Between(1, 4), random.Between(2, 4000));
+    if (IsEmpty(shape)) continue;
+    spk_view input = reference::DenseView(shape);
+    spk_view output = input;
+    bool disjoint = false;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const size_t size = random.Between(1, random.OneIn(2) ? shape[axis] : (shape[axis] + 1) / 2);
+      const size_t from = random.Between(0, shape[axis] - size);
+      const size_t to = random.Between(0, shape[axis] - size);
+      disjoint |= from + size <= to || to + size <= from;
+      const bool reversed = random.OneIn(6);
+      for (const auto& [view, first] : {std::pair{&input, from}, std::pair{&output, to}}) {
+        view->shape[axis] = size;
+        view->offset +=
+            static_cast<int64_t>(reversed ? first + size - 1 : first) * view->strides[axis];
+        if (reversed) view->strides[axis] *= -1;
+      }
+    }
+    const Arena arena(Copy(input, output).WithElementSize(random.Pick<size_t>({1, 2, 3, 4})),
+                      input.capacity);
+    if (disjoint) {
+      arena.ExpectWorks({0}, {0});
+    } else if (input.offset != output.offset) {
+      arena.ExpectOverlap({0}, {0});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace spk::test

@@ -1,0 +1,25 @@
+// Valid cases with some numbers replaced by the ones that a hostile model file would hold.
+#ifndef STRIDEPACK_TEST_SUPPORT_WILD_CASES_H_
+#define STRIDEPACK_TEST_SUPPORT_WILD_CASES_H_
+
+#include <string>
+
+#include "test/support/case.h"
+#include "test/support/random.h"
+
+namespace spk::test {
+
+// Arrays keep the lengths that the API needs of them.
+void DistortCreate(Random& random, Case& c);
+void DistortReshape(Random& random, Case& c);
+
+// Whether the case is valid, and small enough to run.
+bool IsRunnable(const Case& c);
+
+// Each returns the first fault, or "".
+std::string CheckWildViewChain(Random& random);
+std::string CheckWildNormalizers(Random& random);
+
+}  // namespace spk::test
+
+#endif  // STRIDEPACK_TEST_SUPPORT_WILD_CASES_H_

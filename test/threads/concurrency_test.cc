@@ -1,0 +1,101 @@
+// Uses of the library from several threads at once. ThreadSanitizer watches them for races.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "test/support/calls.h"
+#include "test/support/random_cases.h"
+#include "test/support/runner.h"
+
+namespace spk::test {
+namespace {
+
+// Large enough to be shared among threads.
+constexpr size_t kSharedBytes = 300000;
+
+void CheckEachKind(size_t seed, const Launcher& launch) {
+  Random random(VariedSeed(seed));
+  for (const Kind kind : kAllKinds) {
+    EXPECT_EQ(Check(RandomCase(random, kind, kSharedBytes), launch, random), "");
+  }
+}
+
+void UseFirstFromManyThreads() {
+  std::vector<std::string> isas(kAllKinds.size());
+  std::vector<Case> cases;
+  Random random(1);
+  for (const Kind kind : kAllKinds) cases.push_back(RandomCase(random, kind, 4000));
+  OnThreads(cases.size(), [&](size_t i) {
+    if (i % 4 == 0) spk_get_isa();
+    AbortIfFault(Check(cases[i]));
+    isas[i] = spk_get_isa();
+  });
+  std::exit(isas == std::vector<std::string>(isas.size(), spk_get_isa()) ? 0 : 1);
+}
+
+// GoogleTest starts death tests first, so each child finds the library unused.
+TEST(ConcurrencyDeathTest, FirstUseFromManyThreads) {
+  for (size_t i = ScaledByEffort(10); i > 0; --i) {
+    EXPECT_EXIT(UseFirstFromManyThreads(), testing::ExitedWithCode(0), "");
+  }
+}
+
+TEST(Concurrency, ManyOperatorsOnOnePool) {
+  const Launcher pool = OnPool(3);
+  OnThreads(4, [&](size_t i) { CheckEachKind(i, pool); });
+}
+
+TEST(Concurrency, ManyPools) {
+  OnThreads(3, [](size_t i) { CheckEachKind(10 + i, OnPool(2 + i)); });
+}
+
+// No two neighbouring tasks are ordered, so a race between them shows however they are scheduled.
+TEST(Concurrency, TasksOnTheHostsThreads) {
+  constexpr size_t kThreads = 5;
+  const Launcher launch = OnExecutor(kThreads, [](size_t count, const Task& task) {
+    OnThreads(kThreads, [&](size_t first) {
+      for (size_t i = first; i < count; i += kThreads) task(i);
+    });
+  });
+  for (size_t i = ScaledByEffort(10); i > 0; --i) CheckEachKind(20 + i, launch);
+}
+
+TEST(Concurrency, EachThreadHasItsOwnMessage) {
+  OnThreads(4, [](size_t i) {
+    const std::string size = std::to_string(1000 + i);
+    for (int round = 0; round < 1000; ++round) {
+      spk_operator_t op = nullptr;
+      ASSERT_EQ(spk_create_slice(1000 + i, 0, &op), spk_status_unsupported_parameter);
+      ASSERT_NE(std::string(spk_get_error_message()).find(size), std::string::npos);
+    }
+  });
+}
+
+// A copy that wrote a gap's old value back would race with the copy that owns the gap.
+TEST(Concurrency, CopiesIntoInterleavedTargets) {
+  constexpr size_t kPixels = 3000;
+  for (const size_t width : {1, 2, 3, 4, 12}) {
+    for (const size_t channels : {2, 3, 4}) {
+      Bytes image(kPixels * channels * width);
+      OnThreads(channels, [&](size_t channel) {
+        const Case c = Copy(std::nullopt, View({kPixels}, {static_cast<int64_t>(channels)},
+                                               static_cast<int64_t>(channel), kPixels * channels))
+                           .WithElementSize(width);
+        const Operator op(c);
+        ASSERT_EQ(Reshape(op.get(), c), spk_status_success);
+        for (uint8_t round = 1; round <= 50; ++round) {
+          const Bytes plane(kPixels * width, round);
+          ASSERT_EQ(spk_setup_operator(op.get(), plane.data(), image.data()), spk_status_success);
+          ASSERT_EQ(spk_run_operator(op.get(), nullptr), spk_status_success);
+          size_t lost = 0;
+          for (size_t i = 0; i < kPixels; ++i)
+            lost += image[(i * channels + channel) * width] != round;
+          ASSERT_EQ(lost, 0U);
+        }
+      });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace spk::test
