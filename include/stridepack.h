@@ -70,6 +70,10 @@ extern "C" {
 #define SPK_FLAG_UNBOUNDED_MIRROR 0x2
 /* Split: equal pieces need not divide the extent, as in ONNX. */
 #define SPK_FLAG_UNEVEN_SPLIT 0x4
+/* Strided slice: going back, `begin` is clamped to [0, d-1] as in ONNX, and not to [-1, d-1]. */
+#define SPK_FLAG_CLAMP_BACKWARD_BEGIN 0x100
+/* Reduce: an empty list of axes means all of them, as it does by default in ONNX. */
+#define SPK_FLAG_NO_AXES_MEANS_ALL 0x200
 
 struct pthreadpool;
 typedef struct spk_operator* spk_operator_t;
@@ -181,6 +185,7 @@ struct spk_strided_slice_spec {
   uint32_t begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask;
 };
 
+/* Takes SPK_FLAG_CLAMP_BACKWARD_BEGIN. */
 SPK_API enum spk_status spk_create_strided_slice(size_t element_size, uint32_t flags,
                                                  spk_operator_t* out);
 SPK_API enum spk_status spk_reshape_strided_slice(spk_operator_t op, size_t rank,
@@ -211,6 +216,13 @@ SPK_API enum spk_status spk_create_pad(size_t element_size, enum spk_pad_mode mo
 SPK_API enum spk_status spk_reshape_pad(spk_operator_t op, size_t rank, const size_t* shape,
                                         const int64_t* before, const int64_t* after,
                                         const void* value);
+
+/* The same in ONNX's form: before[i] and after[i] belong to axes[i], and other axes have no pads.
+ * The axes are distinct and in any order; NULL means the first num_axes. */
+SPK_API enum spk_status spk_reshape_pad_axes(spk_operator_t op, size_t rank, const size_t* shape,
+                                             size_t num_axes, const int64_t* axes,
+                                             const int64_t* before, const int64_t* after,
+                                             const void* value);
 
 /* ---- Split and concat ---- */
 
@@ -322,7 +334,7 @@ struct spk_quantization {
   float scale;        /* finite and positive */
 };
 
-/* Takes SPK_FLAG_KEEP_DIMS. The output has the input's type.
+/* Takes SPK_FLAG_KEEP_DIMS and SPK_FLAG_NO_AXES_MEANS_ALL. The output has the input's type.
  *
  * Floats take every reduction; f16 and bf16 accumulate in f32. A sum's error is at most
  * 1e-5 * sum(|x|) plus the output's rounding, unless the accumulator overflows. Max and min return

@@ -1,0 +1,95 @@
+// The one description of work, and its simplifier.
+#ifndef SRC_NEST_H_
+#define SRC_NEST_H_
+
+#include <cstddef>
+
+#include "src/microkernels/loop.h"
+#include "src/text.h"
+#include "stridepack.h"
+
+namespace spk {
+
+// Tile needs two loops for each axis.
+constexpr size_t kMaxLoops = size_t{2} * SPK_MAX_RANK;
+
+// Whether `outer` takes up where `inner` ends on both sides, so that the two are one loop.
+inline bool Continues(const Loop& inner, const Loop& outer) {
+  // Unsigned, because one step past a loop's end need not fit ptrdiff_t.
+  return static_cast<size_t>(outer.source) == inner.count * static_cast<size_t>(inner.source) &&
+         static_cast<size_t>(outer.target) == inner.count * static_cast<size_t>(inner.target);
+}
+
+// Bytes [begin, end), counted from a base pointer.
+struct Span {
+  ptrdiff_t begin;
+  ptrdiff_t end;
+
+  bool empty() const { return begin == end; }
+  size_t size() const { return end - begin; }
+  // Grows to hold `count` copies of itself that lie `stride` apart.
+  void Repeat(size_t count, ptrdiff_t stride) {
+    (stride < 0 ? begin : end) += Signed(count - 1) * stride;
+  }
+};
+
+// Loops, innermost first, around a unit of contiguous bytes. No count is 0. In a reduction, the
+// reduced loops are those with a target stride of 0.
+struct Nest {
+  size_t unit;
+  ptrdiff_t source_offset;
+  ptrdiff_t target_offset;
+  size_t depth;
+  Loop loops[kMaxLoops];
+
+  void Reset(size_t unit_bytes, ptrdiff_t source_start = 0, ptrdiff_t target_start = 0) {
+    unit = unit_bytes;
+    source_offset = source_start;
+    target_offset = target_start;
+    depth = 0;
+  }
+
+  // Adds a loop outside the others. A loop of 1 is dropped, and one that continues the last fuses.
+  void Wrap(const Loop& loop) {
+    if (loop.count == 1) return;
+    if (depth != 0 && Continues(loops[depth - 1], loop)) {
+      loops[depth - 1].count *= loop.count;
+    } else {
+      loops[depth++] = loop;
+    }
+  }
+
+  // Folds an innermost loop that is contiguous on both sides into the unit.
+  void FoldUnit() {
+    if (depth == 0 || loops[0].source != Signed(unit) || loops[0].target != Signed(unit)) return;
+    unit *= loops[0].count;
+    Remove(0);
+  }
+
+  void Remove(size_t index) {
+    --depth;
+    for (size_t i = index; i < depth; ++i) loops[i] = loops[i + 1];
+  }
+
+  // Runs a loop from its other end.
+  void Reverse(size_t index);
+
+  // Makes every stride of one side ascend from 0, and fuses what then can be.
+  void Order(ptrdiff_t Loop::*side);
+
+  Loop LoopOrOnce(size_t index) const { return index < depth ? loops[index] : kOnce; }
+
+  size_t Bytes() const {
+    size_t bytes = unit;
+    for (size_t i = 0; i < depth; ++i) bytes *= loops[i].count;
+    return bytes;
+  }
+
+  Span SourceSpan() const;
+  Span TargetSpan() const;
+  void Describe(Text& text) const;
+};
+
+}  // namespace spk
+
+#endif  // SRC_NEST_H_

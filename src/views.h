@@ -1,0 +1,75 @@
+// View arithmetic, shared by the operators and the public view functions. A function that fails
+// may leave its result half written.
+#ifndef SRC_VIEWS_H_
+#define SRC_VIEWS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/nest.h"
+#include "src/shape.h"
+#include "stridepack/view.h"
+
+namespace spk {
+
+inline bool IsEmpty(const spk_view& view) { return IsEmpty(view.rank, view.shape); }
+
+// A stride in bytes. That of an axis of 1 may be anything, so the product wraps.
+inline ptrdiff_t StrideBytes(const spk_view& view, size_t axis, size_t element_size) {
+  return Signed(static_cast<size_t>(view.strides[axis]) * element_size);
+}
+
+inline ptrdiff_t OffsetBytes(const spk_view& view, size_t element_size) {
+  return Signed(static_cast<size_t>(view.offset) * element_size);
+}
+
+// Checks a dense tensor's shape, and makes its view.
+inline spk_status InitView(size_t rank, const size_t* shape, size_t element_size, spk_view* view) {
+  size_t bytes = 0;
+  SPK_TRY(CheckRank("rank", rank));
+  SPK_TRY(MeasureShape("shape", rank, shape, element_size, &bytes));
+  size_t stride = bytes != 0 ? 1 : 0;  // the other extents of an empty tensor may overflow
+  for (size_t i = rank; i-- != 0;) {
+    view->shape[i] = shape[i];
+    view->strides[i] = static_cast<int64_t>(stride);
+    stride *= shape[i];
+  }
+  view->rank = rank;
+  view->offset = 0;
+  view->capacity = stride;
+  return spk_status_success;
+}
+
+// Checks a caller's view: its shape, and that every element lies in its buffer.
+spk_status CheckView(const char* name, const spk_view* view, size_t element_size);
+
+// The bytes from a checked view's lowest element to its highest.
+Span SpanOf(const spk_view& view, size_t element_size);
+
+spk_status SliceView(const spk_view& view, const int64_t* offsets, const int64_t* sizes,
+                     spk_view* result);
+spk_status StridedSliceView(const spk_view& view, const spk_strided_slice_spec* spec,
+                            uint32_t flags, spk_view* result);
+spk_status TransposeView(const spk_view& view, const int64_t* perm, spk_view* result);
+spk_status ReshapeView(const spk_view& view, size_t rank, const size_t* shape, spk_view* result);
+spk_status BroadcastView(const spk_view& view, size_t rank, const size_t* shape, spk_view* result);
+
+// The loops from a view that is not empty to a dense output, fused but with the unit not folded.
+// Axes whose bit is set in `reduced` are left out of the output.
+inline void NestFromView(const spk_view& view, size_t element_size, uint32_t reduced, Nest* nest) {
+  nest->Reset(element_size, OffsetBytes(view, element_size));
+  size_t dense = element_size;
+  for (size_t i = view.rank; i-- != 0;) {
+    const bool kept = (reduced >> i & 1) == 0;
+    nest->Wrap({view.shape[i], StrideBytes(view, i, element_size), kept ? Signed(dense) : 0});
+    if (kept) dense *= view.shape[i];
+  }
+}
+
+// The same from one view to another of equal shape.
+void NestBetweenViews(const spk_view& source, const spk_view& target, size_t element_size,
+                      Nest* nest);
+
+}  // namespace spk
+
+#endif  // SRC_VIEWS_H_
