@@ -1,0 +1,91 @@
+#ifndef SRC_MICROKERNELS_AVX2_VECTOR_H_
+#define SRC_MICROKERNELS_AVX2_VECTOR_H_
+
+#include <immintrin.h>
+
+#include "src/microkernels/generic/base_vector.h"
+#include "src/microkernels/generic/lanewise_channels.h"
+
+namespace spk {
+namespace {
+
+struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
+  static constexpr bool kStreams = true;
+
+  static SPK_INLINE __m256i Raw(Vec vector) { return As<__m256i>(vector); }
+
+  static SPK_INLINE void Stream(uint8_t* target, Vec vector) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(target), Raw(vector));
+  }
+  static void FinishStreaming() { _mm_sfence(); }
+
+  template <class AddressOf>
+  static SPK_INLINE Vec LoadLanes(AddressOf address_of) {
+    const __m256i low = _mm256_castsi128_si256(Load<__m128i>(address_of(0)));
+    return As<Vec>(_mm256_inserti128_si256(low, Load<__m128i>(address_of(1)), 1));
+  }
+
+  static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {
+    Store(target, lane == 0 ? _mm256_castsi256_si128(Raw(vector))
+                            : _mm256_extracti128_si256(Raw(vector), 1));
+  }
+
+  template <size_t kCount>
+  static SPK_INLINE void StoreByLane(uint8_t* target, const Vec (&vectors)[kCount]) {
+    SPK_UNROLL
+    for (size_t i = 0; i < 2 * kCount; i += 2) {
+      const __m256i first = Raw(vectors[i % kCount]);
+      const __m256i second = Raw(vectors[(i + 1) % kCount]);
+      Store(target + i * kLaneBytes,
+            i + 1 < kCount ? _mm256_inserti128_si256(first, _mm256_castsi256_si128(second), 1)
+            : i < kCount   ? _mm256_blend_epi32(first, second, 0xF0)
+                           : _mm256_permute2x128_si256(first, second, 0x31));
+    }
+  }
+
+  // Brings bytes [kDistance, 2 * kDistance) to the front.
+  template <size_t kDistance>
+  static SPK_INLINE Vec ShiftLanesDown(Vec vector) {
+    return As<Vec>(_mm256_permute2x128_si256(Raw(vector), Raw(vector), 0x01));
+  }
+
+  static SPK_INLINE Vec Permute(Vec vector, Vec indices) {
+    return As<Vec>(_mm256_shuffle_epi8(Raw(vector), Raw(indices)));
+  }
+  static SPK_INLINE Vec LookupInWindow(Vec others, Vec windows, Vec indices) {
+    return others | Permute(windows, indices);
+  }
+  static SPK_INLINE Vec Select(Vec mask, Vec if_set, Vec if_clear) {
+    return As<Vec>(_mm256_blendv_epi8(Raw(if_clear), Raw(if_set), Raw(mask)));
+  }
+
+  template <class Narrow>
+  static SPK_INLINE Vec LoadWidened(const uint8_t* source) {
+    const auto half = Load<__m128i>(source);
+    return As<Vec>(sizeof(Narrow) == 1   ? _mm256_cvtepu8_epi16(half)
+                   : sizeof(Narrow) == 2 ? _mm256_cvtepu16_epi32(half)
+                                         : _mm256_cvtepu32_epi64(half));
+  }
+  static SPK_INLINE Vec SumBytes(Vec bytes) {
+    return As<Vec>(_mm256_sad_epu8(Raw(bytes), _mm256_setzero_si256()));
+  }
+
+  // vmaxps keeps its second operand if either is NaN, so only a new NaN has to be added.
+  static SPK_INLINE Floats Max(Floats best, Floats value) {
+    return _mm256_or_ps(_mm256_max_ps(value, best), _mm256_cmp_ps(value, value, _CMP_UNORD_Q));
+  }
+  static SPK_INLINE Floats SquareRoot(Floats values) { return _mm256_sqrt_ps(values); }
+
+  template <class>
+  static SPK_INLINE Floats LoadHalves(const uint8_t* source) {
+    return _mm256_cvtph_ps(Load<__m128i>(source));
+  }
+  static SPK_INLINE void StoreHalves(uint8_t* target, Floats values) {
+    Store(target, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
+  }
+};
+
+}  // namespace
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_AVX2_VECTOR_H_

@@ -1,0 +1,29 @@
+#if defined(__x86_64__)
+
+#include "src/microkernels/avx512/vector.h"
+#include "src/microkernels/generic/move_table.h"
+
+namespace spk {
+namespace {
+
+// Without VBMI bytes cannot cross lanes, so shuffles and 8-bit channels are left to AVX2. So are
+// the tiles that store lane by lane: 64-byte registers would save them no stores.
+constexpr MoveKernels Table() {
+  MoveKernels table = {"avx512", &kAvx2Move, CopyKernelsOf<Avx512>(), {}, {}, {}, {}, {}};
+  AddTallTiles<Avx512, 1, false>(table);
+  AddTallTiles<Avx512, 2, false>(table);
+  AddTallTiles<Avx512, 4, false>(table);
+  AddTallTiles<Avx512, 8, false>(table);
+  AddChannels<Avx512, 2>(table);
+  AddChannels<Avx512, 4>(table);
+  AddChannels<Avx512, 8>(table);
+  return table;
+}
+
+}  // namespace
+
+constexpr MoveKernels kAvx512Move = Table();
+
+}  // namespace spk
+
+#endif

@@ -1,0 +1,185 @@
+// The AVX-512 vector layer: F, BW, DQ and VL, and VBMI in the one file that is built with it.
+#ifndef SRC_MICROKERNELS_AVX512_VECTOR_H_
+#define SRC_MICROKERNELS_AVX512_VECTOR_H_
+
+// GCC 12 takes its own "undefined" vectors for uninitialized ones.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+
+#include "src/microkernels/generic/base_vector.h"
+
+namespace spk {
+namespace {
+
+struct Avx512 : BaseVector<64> {
+  static constexpr bool kStreams = true;
+  static constexpr bool kHasMasks = true;
+
+  static SPK_INLINE __m512i Raw(Vec vector) { return As<__m512i>(vector); }
+
+  static SPK_INLINE void Stream(uint8_t* target, Vec vector) {
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(target), Raw(vector));
+  }
+  static void FinishStreaming() { _mm_sfence(); }
+
+  // Copies fewer than kWidth bytes. A narrow register straddles fewer cache lines.
+  template <size_t kWidth>
+  static SPK_INLINE void MoveFirst(const uint8_t* source, uint8_t* target, size_t bytes) {
+    const uint64_t mask = (uint64_t{1} << bytes) - 1;
+    if constexpr (kWidth == 16) {
+      const auto narrow = static_cast<__mmask16>(mask);
+      _mm_mask_storeu_epi8(target, narrow, _mm_maskz_loadu_epi8(narrow, source));
+    } else if constexpr (kWidth == 32) {
+      const auto narrow = static_cast<__mmask32>(mask);
+      _mm256_mask_storeu_epi8(target, narrow, _mm256_maskz_loadu_epi8(narrow, source));
+    } else {
+      _mm512_mask_storeu_epi8(target, mask, _mm512_maskz_loadu_epi8(mask, source));
+    }
+  }
+
+  // Inserts from memory keep the one shuffle port free for the zips.
+  template <class AddressOf>
+  static SPK_INLINE Vec LoadLanes(AddressOf address_of) {
+    __m512i lanes = _mm512_castsi128_si512(Load<__m128i>(address_of(0)));
+    lanes = _mm512_inserti32x4(lanes, Load<__m128i>(address_of(1)), 1);
+    lanes = _mm512_inserti32x4(lanes, Load<__m128i>(address_of(2)), 2);
+    return As<Vec>(_mm512_inserti32x4(lanes, Load<__m128i>(address_of(3)), 3));
+  }
+
+  static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {
+    Store(target, lane == 0   ? _mm512_castsi512_si128(Raw(vector))
+                  : lane == 1 ? _mm512_extracti32x4_epi32(Raw(vector), 1)
+                  : lane == 2 ? _mm512_extracti32x4_epi32(Raw(vector), 2)
+                              : _mm512_extracti32x4_epi32(Raw(vector), 3));
+  }
+
+  template <size_t kDistance>
+  static SPK_INLINE Vec ShiftLanesDown(Vec vector) {
+    return As<Vec>(_mm512_alignr_epi64(Raw(vector), Raw(vector), kDistance / 8));
+  }
+
+  static SPK_INLINE Vec Permute(Vec vector, Vec indices) {
+    return As<Vec>(_mm512_shuffle_epi8(Raw(vector), Raw(indices)));
+  }
+  static SPK_INLINE Vec Select(Vec mask, Vec if_set, Vec if_clear) {
+    return As<Vec>(_mm512_ternarylogic_epi32(Raw(mask), Raw(if_set), Raw(if_clear), 0xCA));
+  }
+
+#ifdef __AVX512VBMI__
+  static constexpr size_t kWindowBytes = kBytes;
+  static constexpr size_t kLookupCost = 2;  // most unaligned loads straddle two cache lines
+
+  static SPK_INLINE Vec LookupInWindow(Vec others, Vec window, Vec indices) {
+    const __mmask64 picked = _mm512_testn_epi8_mask(Raw(indices), _mm512_set1_epi8(-kNoByte));
+    return As<Vec>(_mm512_mask_permutexvar_epi8(Raw(others), picked, Raw(indices), Raw(window)));
+  }
+#endif
+
+  template <size_t kUnit, size_t kChannels>
+  static SPK_INLINE void LoadChannels(const uint8_t* source, Vec (&vectors)[kChannels]) {
+    SPK_UNROLL
+    for (size_t i = 0; i < kChannels; ++i) vectors[i] = Load<Vec>(source + i * kBytes);
+    Regroup<kUnit, false>(vectors, std::make_index_sequence<kChannels>{});
+  }
+
+  template <size_t kUnit, size_t kChannels>
+  static SPK_INLINE void StoreChannels(uint8_t* target, Vec (&vectors)[kChannels]) {
+    Regroup<kUnit, true>(vectors, std::make_index_sequence<kChannels>{});
+    SPK_UNROLL
+    for (size_t i = 0; i < kChannels; ++i) Store(target + i * kBytes, vectors[i]);
+  }
+
+  template <class Narrow>
+  static SPK_INLINE Vec LoadWidened(const uint8_t* source) {
+    const auto half = Load<__m256i>(source);
+    return As<Vec>(sizeof(Narrow) == 1   ? _mm512_cvtepu8_epi16(half)
+                   : sizeof(Narrow) == 2 ? _mm512_cvtepu16_epi32(half)
+                                         : _mm512_cvtepu32_epi64(half));
+  }
+  static SPK_INLINE Vec SumBytes(Vec bytes) {
+    return As<Vec>(_mm512_sad_epu8(Raw(bytes), _mm512_setzero_si512()));
+  }
+
+  // vmaxps keeps its second operand if either is NaN, so only a new NaN has to be kept apart.
+  static SPK_INLINE Floats Max(Floats best, Floats value) {
+    return _mm512_mask_max_ps(value, _mm512_cmp_ps_mask(value, value, _CMP_ORD_Q), value, best);
+  }
+  static SPK_INLINE Floats SquareRoot(Floats values) { return _mm512_sqrt_ps(values); }
+
+  template <class>
+  static SPK_INLINE Floats LoadHalves(const uint8_t* source) {
+    return _mm512_cvtph_ps(Load<__m256i>(source));
+  }
+  static SPK_INLINE void StoreHalves(uint8_t* target, Floats values) {
+    Store(target, _mm512_maskz_cvtps_ph(0xFFFF, values, _MM_FROUND_TO_NEAREST_INT));
+  }
+
+ private:
+  // Picks units from two whole vectors.
+  template <size_t kUnit>
+  static SPK_INLINE Vec PermuteTwo(Vec a, Vec b, const Bits<kUnit>* indices) {
+    const auto picks = Load<__m512i>(indices);
+    if constexpr (kUnit == 1) return As<Vec>(_mm512_permutex2var_epi8(Raw(a), picks, Raw(b)));
+    if constexpr (kUnit == 2) return As<Vec>(_mm512_permutex2var_epi16(Raw(a), picks, Raw(b)));
+    if constexpr (kUnit == 4) return As<Vec>(_mm512_permutex2var_epi32(Raw(a), picks, Raw(b)));
+    if constexpr (kUnit == 8) return As<Vec>(_mm512_permutex2var_epi64(Raw(a), picks, Raw(b)));
+  }
+
+  // Counts units through all the vectors: where the unit at `place` comes from.
+  static constexpr size_t Origin(size_t units, size_t channels, bool zip, size_t place) {
+    return zip ? place % channels * units + place / channels
+               : place % units * channels + place / units;
+  }
+
+  // Vector kIndex of two or three channels: one permute takes the first two inputs, and another
+  // adds the third.
+  template <size_t kUnit, bool kZip, size_t kIndex, size_t kChannels>
+  static SPK_INLINE Vec Regrouped(const Vec (&inputs)[kChannels]) {
+    constexpr size_t kUnits = kBytes / kUnit;
+    static constexpr Indices<kUnits, Bits<kUnit>> kFirstTwo([](size_t i) {
+      return Origin(kUnits, kChannels, kZip, kIndex * kUnits + i) % (2 * kUnits);
+    });
+    const Vec two = PermuteTwo<kUnit>(inputs[0], inputs[1], kFirstTwo.values);
+    if constexpr (kChannels == 2) {
+      return two;
+    } else {
+      static constexpr Indices<kUnits, Bits<kUnit>> kThird([](size_t i) {
+        const size_t origin = Origin(kUnits, kChannels, kZip, kIndex * kUnits + i);
+        return origin < 2 * kUnits ? i : origin - kUnits;
+      });
+      return PermuteTwo<kUnit>(two, inputs[2], kThird.values);
+    }
+  }
+
+  template <size_t kUnit, bool kZip, size_t... kIndex>
+  static SPK_INLINE void Regroup(Vec (&vectors)[sizeof...(kIndex)],
+                                 std::index_sequence<kIndex...> /*indices*/) {
+    if constexpr (sizeof...(kIndex) == 4) {
+      // Four channels are two, twice over.
+      SPK_UNROLL
+      for (size_t round = 0; round < 2; ++round) {
+        Vec first[] = {vectors[0], vectors[kZip ? 2 : 1]};
+        Vec second[] = {vectors[kZip ? 1 : 2], vectors[3]};
+        Regroup<kUnit, kZip>(first, std::make_index_sequence<2>{});
+        Regroup<kUnit, kZip>(second, std::make_index_sequence<2>{});
+        vectors[0] = first[0];
+        vectors[kZip ? 1 : 2] = first[1];
+        vectors[kZip ? 2 : 1] = second[0];
+        vectors[3] = second[1];
+      }
+    } else {
+      const Vec inputs[] = {vectors[kIndex]...};
+      ((vectors[kIndex] = Regrouped<kUnit, kZip, kIndex>(inputs)), ...);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_AVX512_VECTOR_H_

@@ -1,0 +1,129 @@
+// What all generic kernels stand on.
+//
+// Kernels are templates over a vector layer V; base_vector.h and portable/vector.h document its
+// members. Everything
+// here and in the layers is in an anonymous namespace and calls nothing in std::, because the
+// linker could otherwise keep a copy built for one instruction set and use it for all.
+#ifndef SRC_MICROKERNELS_GENERIC_COMMON_H_
+#define SRC_MICROKERNELS_GENERIC_COMMON_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/microkernels/move_kernels.h"
+
+// Arrays of vectors stay in registers only if every use is inlined and every loop unrolled.
+#define SPK_INLINE inline __attribute__((always_inline))
+#define SPK_LAMBDA __attribute__((always_inline))
+#define SPK_UNROLL _Pragma("GCC unroll 16")
+
+namespace spk {
+namespace {
+
+// kBytes of T, with the compiler's element-wise operators.
+template <class T, size_t kBytes>
+struct VectorType {
+  typedef T Type __attribute__((vector_size(kBytes)));  // NOLINT(modernize-use-using): GCC needs it
+};
+template <class T, size_t kBytes>
+using Vector = typename VectorType<T, kBytes>::Type;
+
+template <size_t kBytes>
+struct UnsignedType {
+  using Type = Vector<uint8_t, kBytes>;
+};
+template <>
+struct UnsignedType<1> {
+  using Type = uint8_t;
+};
+template <>
+struct UnsignedType<2> {
+  using Type = uint16_t;
+};
+template <>
+struct UnsignedType<4> {
+  using Type = uint32_t;
+};
+template <>
+struct UnsignedType<8> {
+  using Type = uint64_t;
+};
+// What a register of kBytes holds.
+template <size_t kBytes>
+using Bits = typename UnsignedType<kBytes>::Type;
+
+template <class T>
+SPK_INLINE T Load(const void* source) {
+  T value;
+  __builtin_memcpy(&value, source, sizeof(T));
+  return value;
+}
+
+template <class T>
+SPK_INLINE void Store(void* target, T value) {
+  __builtin_memcpy(target, &value, sizeof(T));
+}
+
+template <class To, class From>
+SPK_INLINE To As(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  return Load<To>(&value);
+}
+
+// A vector of V that repeats one value.
+template <class V, class T>
+SPK_INLINE typename V::Vec Splat(T value) {
+  return As<typename V::Vec>(Vector<Bits<sizeof(T)>, V::kBytes>{} + As<Bits<sizeof(T)>>(value));
+}
+
+SPK_INLINE constexpr size_t Smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+constexpr size_t Log2(size_t value) { return value <= 1 ? 0 : 1 + Log2(value / 2); }
+
+// Calls body(start) for windows of `size` that cover [0, count), the last one moved back to fit.
+template <class Body>
+SPK_INLINE void ForEachWindow(size_t count, size_t size, Body body) {
+  const size_t last = count - size;
+  for (size_t start = 0;; start = Smaller(start + size, last)) {
+    body(start);
+    if (start == last) return;
+  }
+}
+
+// Interleaves the first half of the vectors with the second, within each lane. Seen as a matrix
+// with kCount rows, each round moves one bit of the row index into the column index.
+template <class V, size_t kUnit, size_t kRounds, size_t kCount>
+SPK_INLINE void ZipRounds(typename V::Vec (&vectors)[kCount]) {
+  if constexpr (kRounds != 0) {
+    typename V::Vec zipped[kCount];
+    SPK_UNROLL
+    for (size_t i = 0; i < kCount / 2; ++i) {
+      zipped[2 * i] = V::template ZipLow<kUnit>(vectors[i], vectors[i + kCount / 2]);
+      zipped[2 * i + 1] = V::template ZipHigh<kUnit>(vectors[i], vectors[i + kCount / 2]);
+    }
+    SPK_UNROLL
+    for (size_t i = 0; i < kCount; ++i) vectors[i] = zipped[i];
+    ZipRounds<V, kUnit, kRounds - 1>(vectors);
+  }
+}
+
+// Shuffle indices, worked out by the compiler.
+template <size_t kCount, class Index = uint8_t>
+struct Indices {
+  Index values[kCount];
+
+  template <class Function>
+  constexpr explicit Indices(Function index_of) : values() {
+    for (size_t i = 0; i < kCount; ++i) values[i] = static_cast<Index>(index_of(i));
+  }
+};
+
+template <class V>
+SPK_INLINE typename V::Vec RepeatLane(const uint8_t* lane) {
+  return V::LoadLanes([&](size_t) SPK_LAMBDA { return lane; });
+}
+
+}  // namespace
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_GENERIC_COMMON_H_

@@ -1,0 +1,199 @@
+// The copy family. A mover copies one unit of a size class; the kernels put loops around it.
+#ifndef SRC_MICROKERNELS_GENERIC_COPY_H_
+#define SRC_MICROKERNELS_GENERIC_COPY_H_
+
+#include "src/microkernels/generic/common.h"
+
+namespace spk {
+namespace {
+
+template <size_t kBytes, size_t kCount = 1>
+SPK_INLINE void Move(const uint8_t* source, uint8_t* target) {
+  Bits<kBytes> values[kCount];
+  SPK_UNROLL
+  for (size_t i = 0; i < kCount; ++i) values[i] = Load<Bits<kBytes>>(source + i * kBytes);
+  SPK_UNROLL
+  for (size_t i = 0; i < kCount; ++i) Store(target + i * kBytes, values[i]);
+}
+
+template <size_t kBytes>
+struct ExactMover {
+  static constexpr size_t kUnroll = 4;
+  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    Move<kBytes>(source, target);
+  }
+};
+
+// kCount moves, and one more that overlaps them to end with the unit.
+template <size_t kBytes, size_t kCount>
+struct OverlappingMover {
+  static constexpr size_t kUnroll = kCount == 1 ? 2 : 1;
+  size_t unit;
+  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    Move<kBytes, kCount>(source, target);
+    Move<kBytes>(source + unit - kBytes, target + unit - kBytes);
+  }
+};
+
+template <class V, size_t kBytes>
+struct MaskedMover {
+  static constexpr size_t kUnroll = 4;
+  size_t unit;
+  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    V::template MoveFirst<kBytes>(source, target, unit);
+  }
+};
+
+// Aligns the stores between the first and the last: one that straddles two lines costs two.
+template <class V>
+struct LongMover {
+  static constexpr size_t kUnroll = 1;
+  size_t unit;
+  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    constexpr size_t kBytes = V::kBytes;
+    Move<kBytes>(source, target);
+    size_t done = kBytes - reinterpret_cast<uintptr_t>(target) % kBytes;
+    for (; done + 4 * kBytes < unit; done += 4 * kBytes) {
+      Move<kBytes, 4>(source + done, target + done);
+    }
+    if (done + 2 * kBytes < unit) {
+      Move<kBytes, 2>(source + done, target + done);
+      done += 2 * kBytes;
+    }
+    if (done + kBytes < unit) Move<kBytes>(source + done, target + done);
+    Move<kBytes>(source + unit - kBytes, target + unit - kBytes);
+  }
+};
+
+// Streams whole cache lines. A part of a line is stored as usual, since streaming it costs more.
+template <class V>
+struct StreamingMover {
+  static constexpr size_t kUnroll = 1;
+  size_t unit;
+
+  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    size_t done = (0 - reinterpret_cast<uintptr_t>(target)) % kCacheLine;
+    if (done != 0) MovePart(source, target, done);
+    for (; done + kCacheLine <= unit; done += kCacheLine) {
+      SPK_UNROLL
+      for (size_t i = 0; i < kCacheLine; i += V::kBytes) {
+        V::Stream(target + done + i, Load<typename V::Vec>(source + done + i));
+      }
+    }
+    if (done != unit) MovePart(source + done, target + done, unit - done);
+  }
+
+  static void MovePart(const uint8_t* source, uint8_t* target, size_t bytes);
+};
+
+// Calls body(mover) with the mover for a unit of less than 2 * kBytes.
+template <class V, size_t kBytes, class Body>
+SPK_INLINE void WithShortMover(size_t unit, Body body) {
+  if constexpr (kBytes == 1) {
+    body(ExactMover<1>{});
+  } else if (unit < kBytes) {
+    WithShortMover<V, kBytes / 2>(unit, body);
+  } else if (unit == kBytes) {
+    body(ExactMover<kBytes>{});
+  } else if constexpr (V::kHasMasks && kBytes < V::kBytes) {
+    body(MaskedMover<V, (kBytes < kLaneBytes ? kLaneBytes : 2 * kBytes)>{unit});
+  } else {
+    body(OverlappingMover<kBytes, 1>{unit});
+  }
+}
+
+template <class V, class Body>
+SPK_INLINE void WithMover(size_t unit, Body body) {
+  constexpr size_t kBytes = V::kBytes;
+  if (unit <= 2 * kBytes) {
+    WithShortMover<V, kBytes>(unit, body);
+  } else if (unit <= 3 * kBytes) {
+    body(OverlappingMover<kBytes, 2>{unit});
+  } else if (unit <= 4 * kBytes) {
+    body(OverlappingMover<kBytes, 3>{unit});
+  } else {
+    body(LongMover<V>{unit});
+  }
+}
+
+// Copies from 1 byte to less than a cache line.
+template <class V>
+SPK_INLINE void MoveShort(const uint8_t* source, uint8_t* target, size_t bytes) {
+  if constexpr (V::kHasMasks) {
+    V::template MoveFirst<kCacheLine>(source, target, bytes);
+  } else {
+    WithMover<V>(bytes, [&](auto move) SPK_LAMBDA { move(source, target); });
+  }
+}
+
+template <class V>
+__attribute__((noinline)) void StreamingMover<V>::MovePart(const uint8_t* source, uint8_t* target,
+                                                           size_t bytes) {
+  MoveShort<V>(source, target, bytes);
+}
+
+// Calls body(i) for i in [0, count), kUnroll to a branch.
+template <size_t kUnroll, class Body>
+SPK_INLINE void Repeat(size_t count, Body body) {
+  size_t i = 0;
+  if constexpr (kUnroll > 1) {
+    for (; i + kUnroll <= count; i += kUnroll) {
+      SPK_UNROLL
+      for (size_t j = 0; j < kUnroll; ++j) body(i + j);
+    }
+  }
+  _Pragma("GCC unroll 1") for (; i < count; ++i) body(i);
+}
+
+// Loops come by value, here and in every kernel: a store of bytes could change them in memory.
+template <class Mover>
+SPK_INLINE void MoveRows(Mover move, const uint8_t* source, uint8_t* target, Loop inner,
+                         Loop outer) {
+  for (size_t o = 0; o < outer.count; ++o) {
+    const uint8_t* from = source + Signed(o) * outer.source;
+    uint8_t* to = target + Signed(o) * outer.target;
+    Repeat<Mover::kUnroll>(inner.count, [&](size_t i) SPK_LAMBDA {
+      move(from + Signed(i) * inner.source, to + Signed(i) * inner.target);
+    });
+  }
+}
+
+template <class Mover>
+SPK_INLINE void MoveUnits(Mover move, const uint8_t* source, uint8_t* target, const Matrix m) {
+  for (size_t b = 0; b < m.batch.count; ++b) {
+    for (size_t column = 0; column < m.columns; ++column) {
+      const uint8_t* from = source + Signed(b) * m.batch.source + Signed(column) * m.source_step;
+      uint8_t* to = target + Signed(b) * m.batch.target + m.target_rows[column];
+      Repeat<Mover::kUnroll>(m.rows, [&](size_t row) SPK_LAMBDA {
+        move(from + m.source_rows[row], to + Signed(row) * m.target_step);
+      });
+    }
+  }
+}
+
+template <class V>
+void CopyRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
+              const Loop& outer) {
+  WithMover<V>(unit, [&](auto move) SPK_LAMBDA { MoveRows(move, source, target, inner, outer); });
+}
+
+template <class V>
+void CopyUnits(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
+  WithMover<V>(matrix.unit, [&](auto move) SPK_LAMBDA { MoveUnits(move, source, target, matrix); });
+}
+
+template <class V>
+void StreamRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
+                const Loop& outer) {
+  MoveRows(StreamingMover<V>{unit}, source, target, inner, outer);
+}
+
+template <class V>
+void StreamUnits(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
+  MoveUnits(StreamingMover<V>{matrix.unit}, source, target, matrix);
+}
+
+}  // namespace
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_GENERIC_COPY_H_

@@ -1,0 +1,210 @@
+// The loops that all reductions share, over a Policy P.
+#ifndef SRC_MICROKERNELS_GENERIC_REDUCE_H_
+#define SRC_MICROKERNELS_GENERIC_REDUCE_H_
+
+#include "src/microkernels/generic/common.h"
+#include "src/microkernels/generic/reduce_policies.h"
+#include "src/microkernels/reduce_kernels.h"
+
+namespace spk {
+namespace {
+
+// Independent chains of operations, enough to hide the latency of one.
+constexpr size_t kChains = 4;
+
+template <class P>
+class RowReducer {
+  using V = typename P::V;
+  using Vec = typename P::Vec;
+  using Accumulator = typename P::Accumulator;
+  static constexpr size_t kStride = P::kStep * P::kElement;
+  // Their results must fit one lane.
+  static constexpr size_t kRowsAtOnce = Smaller(kChains, kLaneBytes / sizeof(Accumulator));
+  static constexpr size_t kLongRowVectors = 16;
+
+ public:
+  static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+    const RowReducer reducer(block);
+    if (reducer.whole_bytes_ >= kLongRowVectors * kStride) {
+      reducer.LongRows(source, accumulators);
+    } else {
+      reducer.ShortRows(source, accumulators);
+    }
+  }
+
+ private:
+  SPK_INLINE explicit RowReducer(const ReduceBlock& block)
+      : block_(block),
+        policy_(block.modifier, block.width % P::kStep),
+        whole_bytes_(block.width / P::kStep * kStride),
+        tail_offset_(block.width * P::kElement - kStride),
+        has_tail_(block.width % P::kStep != 0) {}
+
+  // One row at a time, with a chain for each vector of a group.
+  SPK_INLINE void LongRows(const uint8_t* source, uint8_t* accumulators) const {
+    for (size_t r = 0; r < block_.rows; ++r) {
+      const uint8_t* row = source + Signed(r) * block_.row_stride;
+      Vec chains[kChains];
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
+      size_t done = kChains * kStride;
+      for (; done + kChains * kStride <= whole_bytes_; done += kChains * kStride) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kChains; ++i) {
+          chains[i] = Combine(chains[i], Read(row + done + i * kStride));
+        }
+      }
+      if (has_tail_) chains[1] = Combine(chains[1], ReadTail(row));
+      for (; done < whole_bytes_; done += kStride) chains[0] = Combine(chains[0], Read(row + done));
+      const Vec all = Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3]));
+      Deliver<1>(all, accumulators + r * sizeof(Accumulator));
+    }
+  }
+
+  // A chain for each of several rows, which then share the work of adding up their lanes.
+  SPK_INLINE void ShortRows(const uint8_t* source, uint8_t* accumulators) const {
+    for (size_t r = 0; r < block_.rows; r += kRowsAtOnce) {
+      const uint8_t* rows[kRowsAtOnce];
+      Vec chains[kRowsAtOnce];
+      SPK_UNROLL
+      for (size_t i = 0; i < kRowsAtOnce; ++i) {
+        rows[i] = source + Signed(Smaller(r + i, block_.rows - 1)) * block_.row_stride;
+        chains[i] = Read(rows[i]);
+      }
+      for (size_t done = kStride; done < whole_bytes_; done += kStride) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kRowsAtOnce; ++i)
+          chains[i] = Combine(chains[i], Read(rows[i] + done));
+      }
+      if (has_tail_) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kRowsAtOnce; ++i) chains[i] = Combine(chains[i], ReadTail(rows[i]));
+      }
+      Vec all = Merge<sizeof(Accumulator)>(chains[0], chains[1]);
+      if constexpr (kRowsAtOnce == 4) {
+        all = Merge<2 * sizeof(Accumulator)>(all, Merge<sizeof(Accumulator)>(chains[2], chains[3]));
+      }
+      Deliver<kRowsAtOnce>(all, accumulators + r * sizeof(Accumulator));
+    }
+  }
+
+  // Halves the values of a and of b, and interleaves what is left.
+  template <size_t kUnit>
+  static SPK_INLINE Vec Merge(Vec a, Vec b) {
+    return Combine(V::template ZipLow<kUnit>(a, b), V::template ZipHigh<kUnit>(a, b));
+  }
+
+  // Folds a vector in halves until kCount values are left, and adds those to their accumulators.
+  template <size_t kCount, size_t kHalf = V::kBytes / 2>
+  SPK_INLINE void Deliver(Vec values, uint8_t* target) const {
+    constexpr size_t kWanted = kCount * sizeof(Accumulator);
+    if constexpr (kHalf < kWanted) {
+      if (!block_.fresh) values = Combine(Load<Vec>(target), values);
+      Store(target, Load<Bits<kWanted>>(&values));
+    } else {
+      Vec upper;
+      if constexpr (kHalf >= kLaneBytes) {
+        upper = V::template ShiftLanesDown<kHalf>(values);
+      } else if constexpr (kHalf == 8) {
+        upper = V::template ZipHigh<8>(values, values);
+      } else {
+        upper = As<Vec>(As<Vector<uint64_t, V::kBytes>>(values) >> (8 * kHalf));
+      }
+      Deliver<kCount, kHalf / 2>(Combine(values, upper), target);
+    }
+  }
+
+  static SPK_INLINE Vec Combine(Vec a, Vec b) { return P::template Combine<Accumulator>(a, b); }
+
+  static SPK_INLINE Vec Widen(Vec values) {
+    return sizeof(typename P::Value) < sizeof(Accumulator) ? V::SumBytes(values) : values;
+  }
+  SPK_INLINE Vec Read(const uint8_t* source) const { return Widen(policy_.Read(source)); }
+  SPK_INLINE Vec ReadTail(const uint8_t* row) const {
+    return Widen(policy_.KeepTail(policy_.Read(row + tail_offset_)));
+  }
+
+  const ReduceBlock block_;
+  const P policy_;
+  const size_t whole_bytes_;
+  const size_t tail_offset_;
+  const bool has_tail_;
+};
+
+template <class P>
+class ColumnReducer {
+  using V = typename P::V;
+  using Vec = typename P::Vec;
+  using Value = typename P::Value;
+  using Accumulator = typename P::Accumulator;
+
+ public:
+  static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+    const ColumnReducer reducer(block);
+    for (size_t b = 0; b < reducer.block_.batches; ++b) {
+      reducer.Batch(source + Signed(b) * reducer.block_.batch_stride,
+                    accumulators + b * reducer.block_.width * sizeof(Accumulator));
+    }
+  }
+
+ private:
+  SPK_INLINE explicit ColumnReducer(const ReduceBlock& block)
+      : block_(block), policy_(block.modifier, block.width % P::kStep) {}
+
+  SPK_INLINE void Batch(const uint8_t* source, uint8_t* accumulators) const {
+    const ptrdiff_t width = Signed(block_.width);
+    constexpr ptrdiff_t kStep = P::kStep;
+    ptrdiff_t done = 0;
+    for (; done + Signed(kChains) * kStep <= width; done += kChains * kStep) {
+      Columns<kChains>(source, accumulators, done, false);
+    }
+    for (; done < width; done += kStep) {
+      const bool is_tail = done + kStep > width;
+      Columns<1>(source, accumulators, is_tail ? width - kStep : done, is_tail);
+    }
+  }
+
+  template <size_t kVectors>
+  SPK_INLINE void Columns(const uint8_t* source, uint8_t* accumulators, ptrdiff_t column,
+                          bool is_tail) const {
+    constexpr size_t kStride = P::kStep * P::kElement;
+    const uint8_t* row = source + column * Signed(P::kElement);
+    Vec chains[kVectors];
+    SPK_UNROLL
+    for (size_t i = 0; i < kVectors; ++i) chains[i] = policy_.Read(row + i * kStride);
+    for (size_t r = 1; r < block_.rows; ++r) {
+      row += block_.row_stride;
+      SPK_UNROLL
+      for (size_t i = 0; i < kVectors; ++i) {
+        chains[i] = P::template Combine<Value>(chains[i], policy_.Read(row + i * kStride));
+      }
+    }
+    // Fresh accumulators that a tail overlaps just get the same value again.
+    if (is_tail && !block_.fresh) chains[0] = policy_.KeepTail(chains[0]);
+    uint8_t* target = accumulators + column * Signed(sizeof(Accumulator));
+    SPK_UNROLL
+    for (size_t i = 0; i < kVectors; ++i) {
+      if constexpr (sizeof(Value) == sizeof(Accumulator)) {
+        Deliver(chains[i], target + i * V::kBytes);
+      } else {
+        const auto* narrow = reinterpret_cast<const uint8_t*>(&chains[i]);
+        Deliver(V::template LoadWidened<Value>(narrow), target + 2 * i * V::kBytes);
+        Deliver(V::template LoadWidened<Value>(narrow + V::kBytes / 2),
+                target + (2 * i + 1) * V::kBytes);
+      }
+    }
+  }
+
+  SPK_INLINE void Deliver(Vec values, uint8_t* target) const {
+    Store(target,
+          block_.fresh ? values : P::template Combine<Accumulator>(Load<Vec>(target), values));
+  }
+
+  const ReduceBlock block_;
+  const P policy_;
+};
+
+}  // namespace
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_GENERIC_REDUCE_H_

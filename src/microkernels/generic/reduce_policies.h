@@ -1,0 +1,184 @@
+// Each reduction, written once: a format reads and writes values, and an operation combines them.
+#ifndef SRC_MICROKERNELS_GENERIC_REDUCE_POLICIES_H_
+#define SRC_MICROKERNELS_GENERIC_REDUCE_POLICIES_H_
+
+#include <type_traits>
+
+#include "src/microkernels/generic/common.h"
+#include "src/microkernels/reduce_kernels.h"
+
+namespace spk {
+namespace {
+
+// ---- Formats: a vector of Value, from and to as many of Stored ----
+
+template <class T>
+struct Plain {
+  using Stored = T;
+  using Value = T;
+  template <class V>
+  static SPK_INLINE typename V::Vec Read(const uint8_t* source) {
+    return Load<typename V::Vec>(source);
+  }
+  template <class V>
+  static SPK_INLINE void Write(uint8_t* target, typename V::Vec values) {
+    Store(target, values);
+  }
+};
+
+template <class Narrow>
+struct Widened {
+  using Stored = Narrow;
+  using Value = Bits<2 * sizeof(Narrow)>;
+  template <class V>
+  static SPK_INLINE typename V::Vec Read(const uint8_t* source) {
+    return V::template LoadWidened<Narrow>(source);
+  }
+};
+
+struct Half {
+  using Stored = uint16_t;
+  using Value = float;
+  template <class V>
+  static SPK_INLINE typename V::Vec Read(const uint8_t* source) {
+    return As<typename V::Vec>(V::template LoadHalves<V>(source));
+  }
+  template <class V>
+  static SPK_INLINE void Write(uint8_t* target, typename V::Vec values) {
+    V::StoreHalves(target, As<typename V::Floats>(values));
+  }
+};
+
+struct BrainFloat {
+  using Stored = uint16_t;
+  using Value = float;
+  template <class V>
+  static SPK_INLINE typename V::Vec Read(const uint8_t* source) {
+    const auto widened = V::template LoadWidened<uint16_t>(source);
+    return As<typename V::Vec>(As<typename V::Words>(widened) << 16);
+  }
+  template <class V>
+  static SPK_INLINE void Write(uint8_t* target, typename V::Vec values) {
+    const auto bits = As<typename V::Words>(values);
+    const auto is_nan = As<Vector<int32_t, V::kBytes>>(bits & 0x7FFFFFFF) > 0x7F800000;
+    const auto rounded = is_nan ? bits | 0x400000 : bits + 0x7FFF + (bits >> 16 & 1);
+    Store(target, __builtin_convertvector(rounded >> 16, Vector<uint16_t, V::kBytes / 2>));
+  }
+};
+
+// ---- Operations: on one T, and on a vector of them ----
+
+template <class T>
+constexpr bool kIsFloat = std::is_floating_point_v<T>;
+
+struct Sum {
+  // Minus zero is what leaves every float as it is.
+  template <class T>
+  static constexpr T kIdentity = kIsFloat<T> ? -T{0} : T{0};
+
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec modifier) {
+    return kIsFloat<T> ? values & modifier : values ^ modifier;
+  }
+  template <class V, class Values>
+  static SPK_INLINE Values Combine(Values a, Values b) {
+    if constexpr (std::is_same_v<Values, typename V::Floats>) return V::Add(a, b);
+    return a + b;
+  }
+};
+
+struct Product {
+  template <class T>
+  static constexpr T kIdentity = 1;
+
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec /*modifier*/) {
+    return values;
+  }
+  template <class V, class Values>
+  static SPK_INLINE Values Combine(Values a, Values b) {
+    if constexpr (std::is_same_v<Values, typename V::Floats>) return V::Multiply(a, b);
+    return a * b;
+  }
+};
+
+struct SumSquares : Sum {
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec /*modifier*/) {
+    const auto typed = As<Vector<T, V::kBytes>>(values);
+    return As<Vec>(Product::Combine<V>(typed, typed));
+  }
+};
+
+struct Max {
+  template <class T>
+  static constexpr T Lowest() {
+    if constexpr (kIsFloat<T>) return -static_cast<T>(__builtin_inff());
+    return std::is_signed_v<T> ? static_cast<T>(uint64_t{1} << (8 * sizeof(T) - 1)) : T{0};
+  }
+  template <class T>
+  static constexpr T kIdentity = Lowest<T>();
+
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec modifier) {
+    return values ^ modifier;
+  }
+  template <class V, class Values>
+  static SPK_INLINE Values Combine(Values best, Values value) {
+    if constexpr (std::is_same_v<Values, typename V::Floats>) {
+      return V::Max(best, value);
+    } else if constexpr (std::is_same_v<Values, Vector<double, V::kBytes>>) {
+      return V::MaxOrNan(best, value);
+    } else {
+      return value > best ? value : best;
+    }
+  }
+};
+
+// ---- A format and an operation on a vector layer: what the shared loops are given ----
+
+template <class Layer, class FormatT, class OperationT,
+          class AccumulatorT = typename FormatT::Value>
+class Policy {
+ public:
+  using V = Layer;
+  using Vec = typename V::Vec;
+  using Format = FormatT;
+  using Operation = OperationT;
+  using Value = typename Format::Value;
+  using Accumulator = AccumulatorT;  // wider than Value only in sums of bytes
+  static constexpr size_t kElement = sizeof(typename Format::Stored);
+  static constexpr size_t kStep = V::kBytes / sizeof(Value);
+
+  // The last vector of a run overlaps the one before it, and only its last `tail` values count.
+  SPK_INLINE Policy(uint64_t modifier, size_t tail)
+      : modifier_(Splat<V>(static_cast<Bits<sizeof(Value)>>(modifier))) {
+    static constexpr Indices<2 * V::kBytes> kEdge(
+        [](size_t i) { return i < V::kBytes ? 0 : 0xFF; });
+    tail_mask_ = Load<Vec>(kEdge.values + tail * sizeof(Value));
+  }
+
+  SPK_INLINE Vec Read(const uint8_t* source) const {
+    return Operation::template Map<V, Value>(Format::template Read<V>(source), modifier_);
+  }
+
+  SPK_INLINE Vec KeepTail(Vec values) const {
+    if constexpr (std::is_same_v<Operation, Max>) return values;  // a repeat does no harm
+    return V::Select(tail_mask_, values, Splat<V>(Operation::template kIdentity<Value>));
+  }
+
+  template <class T>
+  static SPK_INLINE Vec Combine(Vec a, Vec b) {
+    using Values = Vector<T, V::kBytes>;
+    return As<Vec>(Operation::template Combine<V>(As<Values>(a), As<Values>(b)));
+  }
+
+ private:
+  Vec modifier_;
+  Vec tail_mask_;
+};
+
+}  // namespace
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_GENERIC_REDUCE_POLICIES_H_

@@ -1,0 +1,66 @@
+// Builds a table of reduction kernels from a vector layer.
+#ifndef SRC_MICROKERNELS_GENERIC_REDUCE_TABLE_H_
+#define SRC_MICROKERNELS_GENERIC_REDUCE_TABLE_H_
+
+#include "src/microkernels/generic/exact_sum.h"
+#include "src/microkernels/generic/finish.h"
+#include "src/microkernels/generic/reduce.h"
+#include "src/microkernels/generic/reduce_policies.h"
+
+namespace spk {
+namespace {
+
+template <class RowPolicy, class ColumnPolicy = RowPolicy>
+constexpr ReduceKernel KernelOf(FinishFn finish) {
+  return {RowReducer<RowPolicy>::Run, ColumnReducer<ColumnPolicy>::Run, finish, RowPolicy::kStep,
+          ColumnPolicy::kStep};
+}
+
+template <class V, class Format, class Operation>
+constexpr ReduceKernel ValueKernelOf() {
+  return KernelOf<Policy<V, Format, Operation>>(FinishValues<V, Format>);
+}
+
+template <class V, class Format>
+constexpr void AddFloat(ReduceKernel (&kernels)[kFormulaCount]) {
+  kernels[kSum] = ValueKernelOf<V, Format, Sum>();
+  kernels[kSumSquares] = ValueKernelOf<V, Format, SumSquares>();
+  kernels[kMax] = ValueKernelOf<V, Format, Max>();
+  kernels[kProduct] = ValueKernelOf<V, Format, Product>();
+}
+
+// The types that models compute in.
+template <class V, bool kWithHalves = true>
+constexpr ReduceKernels CommonReduceKernelsOf(const char* name, const ReduceKernels* narrower) {
+  ReduceKernels table = {name, narrower, {}};
+  AddFloat<V, Plain<float>>(table.kernels[kF32]);
+  if constexpr (kWithHalves) AddFloat<V, Half>(table.kernels[kF16]);
+  AddFloat<V, BrainFloat>(table.kernels[kBf16]);
+  table.kernels[kInt8][kSum] =
+      KernelOf<Policy<V, Plain<uint8_t>, Sum, uint32_t>,
+               Policy<V, Widened<uint8_t>, Sum, uint32_t>>(FinishQuantized<V, uint8_t>);
+  table.kernels[kInt8][kMax] = ValueKernelOf<V, Plain<uint8_t>, Max>();
+  return table;
+}
+
+// The other types too, for the layers where the compiler does better than with the narrower one.
+template <class V>
+constexpr ReduceKernels AllReduceKernelsOf(const char* name, const ReduceKernels* narrower) {
+  ReduceKernels table = CommonReduceKernelsOf<V>(name, narrower);
+  auto& kernels = table.kernels;
+  AddFloat<V, Plain<double>>(kernels[kF64]);
+  kernels[kInt16][kSum] = KernelOf<Policy<V, Widened<uint16_t>, Sum>>(FinishQuantized<V, uint16_t>);
+  kernels[kInt16][kMax] = ValueKernelOf<V, Plain<int16_t>, Max>();
+  kernels[kInt32][kSum] =
+      KernelOf<Policy<V, Widened<uint32_t>, Sum>>(FinishExact<uint64_t, uint32_t>);
+  kernels[kInt32][kMax] = ValueKernelOf<V, Plain<int32_t>, Max>();
+  kernels[kInt32][kProduct] = ValueKernelOf<V, Plain<uint32_t>, Product>();
+  kernels[kInt64][kSum] = ValueKernelOf<V, Plain<uint64_t>, Sum>();
+  kernels[kInt64][kMax] = ValueKernelOf<V, Plain<int64_t>, Max>();
+  return table;
+}
+
+}  // namespace
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_GENERIC_REDUCE_TABLE_H_

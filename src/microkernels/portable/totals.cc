@@ -1,0 +1,138 @@
+// The second stage of every reduction, for all instruction sets.
+#include "src/microkernels/generic/exact_sum.h"
+#include "src/microkernels/generic/finish.h"
+#include "src/microkernels/generic/reduce_policies.h"
+#include "src/microkernels/portable/vector.h"
+
+namespace spk {
+namespace {
+
+// One value of Total. Only max needs vectors, for its rule on NaN.
+template <class Operation, class Total>
+SPK_INLINE Total CombineOne(Total a, Total b) {
+  if constexpr (std::is_same_v<Operation, Max> && kIsFloat<Total>) {
+    using Values = Vector<Total, Portable::kBytes>;
+    return Max::Combine<Portable>(Values{a}, Values{b})[0];
+  } else {
+    return Operation::template Combine<Portable>(a, b);
+  }
+}
+
+template <class Operation, class From, class Total>
+void Flush(const uint8_t* __restrict values, uint8_t* __restrict totals, size_t count, bool fresh) {
+  // Whole groups, which the compiler turns into vector code, and then the rest.
+  const auto for_each_total = [&](auto update) SPK_LAMBDA {
+    Repeat<(sizeof(From) == 4 ? 4 : 1)>(count, [&](size_t i) SPK_LAMBDA {
+      uint8_t* total = totals + i * sizeof(Total);
+      Store(total, update(total, static_cast<Total>(Load<From>(values + i * sizeof(From)))));
+    });
+  };
+  if (fresh) {
+    for_each_total([](const uint8_t*, Total value) SPK_LAMBDA { return value; });
+  } else {
+    for_each_total([](const uint8_t* total, Total value)
+                       SPK_LAMBDA { return CombineOne<Operation>(Load<Total>(total), value); });
+  }
+}
+
+template <class Operation, class Total>
+void Combine(const uint8_t* others, uint8_t* totals, size_t count) {
+  Flush<Operation, Total, Total>(others, totals, count, false);
+}
+
+template <class Operation, class Accumulator>
+void Clear(uint8_t* accumulators, size_t count) {
+  Accumulator identity = {};
+  if constexpr (!std::is_same_v<Accumulator, Int128>) {
+    identity = Operation::template kIdentity<Accumulator>;
+  }
+  for (size_t i = 0; i < count; ++i) Store(accumulators + i * sizeof(identity), identity);
+}
+
+// Rounds double totals to the f32 that the formats are written from.
+template <class Format>
+void FinishDoubles(const uint8_t* totals, uint8_t* target, size_t count, const Finishing& how) {
+  constexpr size_t kChunk = 64;
+  const auto divisor = static_cast<double>(static_cast<int64_t>(how.count));
+  Finishing rest = how;
+  rest.count = 1;
+  for (size_t first = 0; first < count; first += kChunk) {
+    float values[kChunk] = {};
+    const size_t chunk = Smaller(kChunk, count - first);
+    for (size_t i = 0; i < chunk; ++i) {
+      values[i] = static_cast<float>(Load<double>(totals + (first + i) * sizeof(double)) / divisor);
+    }
+    FinishValues<Portable, Format>(reinterpret_cast<const uint8_t*>(values),
+                                   target + first * sizeof(typename Format::Stored), chunk, rest);
+  }
+}
+
+template <class Stored>
+void FinishQuantizedTotals(const uint8_t* totals, uint8_t* target, size_t count,
+                           const Finishing& how) {
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t sum = Load<uint64_t>(totals + i * sizeof(sum)) - how.bias * how.biased_values;
+    const double result = Requantize(static_cast<double>(static_cast<int64_t>(sum)), how);
+    Store(target + i * sizeof(Stored), static_cast<Stored>(static_cast<int32_t>(result)));
+  }
+}
+
+template <class Operation, class Accumulator, class Total>
+constexpr TotalKernel TotalOf(FinishFn finish, size_t max_values) {
+  return {Flush<Operation, Accumulator, Total>,
+          Combine<Operation, Total>,
+          Clear<Operation, Accumulator>,
+          finish,
+          sizeof(Accumulator),
+          sizeof(Total),
+          max_values};
+}
+
+// An accumulator that can take any number of values is its own total.
+template <class Operation, class Format>
+constexpr TotalKernel OwnTotalOf(size_t max_values = 0) {
+  using Value = typename Format::Value;
+  return TotalOf<Operation, Value, Value>(FinishValues<Portable, Format>, max_values);
+}
+
+template <class Format>
+constexpr void AddFloat(TotalKernel (&kernels)[kFormulaCount]) {
+  // Only rounding limits a float sum.
+  if constexpr (std::is_same_v<typename Format::Value, float>) {
+    kernels[kSum] = TotalOf<Sum, float, double>(FinishDoubles<Format>, SIZE_MAX);
+  } else {
+    kernels[kSum] = OwnTotalOf<Sum, Format>(SIZE_MAX);
+  }
+  kernels[kSumSquares] = kernels[kSum];
+  kernels[kMax] = OwnTotalOf<Max, Format>();
+  kernels[kProduct] = OwnTotalOf<Product, Format>();
+}
+
+constexpr TotalKernels Table() {
+  TotalKernels table = {};
+  auto& kernels = table.kernels;
+  AddFloat<Plain<float>>(kernels[kF32]);
+  AddFloat<Half>(kernels[kF16]);
+  AddFloat<BrainFloat>(kernels[kBf16]);
+  AddFloat<Plain<double>>(kernels[kF64]);
+  kernels[kInt8][kSum] =
+      TotalOf<Sum, uint32_t, uint64_t>(FinishQuantizedTotals<uint8_t>, INT32_MAX / UINT8_MAX);
+  kernels[kInt8][kMax] = OwnTotalOf<Max, Plain<uint8_t>>();
+  kernels[kInt16][kSum] =
+      TotalOf<Sum, uint32_t, uint64_t>(FinishQuantizedTotals<uint16_t>, INT32_MAX / UINT16_MAX);
+  kernels[kInt16][kMax] = OwnTotalOf<Max, Plain<int16_t>>();
+  kernels[kInt32][kSum] = TotalOf<Sum, uint64_t, Int128>(FinishExact<Int128, uint32_t>, UINT32_MAX);
+  kernels[kInt32][kMax] = OwnTotalOf<Max, Plain<int32_t>>();
+  kernels[kInt32][kProduct] = OwnTotalOf<Product, Plain<uint32_t>>();
+  kernels[kInt64][kSum] = OwnTotalOf<Sum, Plain<uint64_t>>();
+  kernels[kInt64][kMax] = OwnTotalOf<Max, Plain<int64_t>>();
+  kernels[kInt64][kProduct] = OwnTotalOf<Product, Plain<uint64_t>>();
+  kernels[kInt64][kExactSum] = TotalOf<Sum, Int128, Int128>(FinishExact<Int128, uint64_t>, 0);
+  return table;
+}
+
+}  // namespace
+
+constexpr TotalKernels kPortableTotals = Table();
+
+}  // namespace spk

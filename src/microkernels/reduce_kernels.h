@@ -1,0 +1,111 @@
+// The contracts of the reduction kernels.
+//
+// A reduction has three stages. Vector kernels add a bounded number of elements to narrow
+// accumulators. Before those could lose accuracy or overflow, they are flushed into wide totals.
+// Last, accumulators or totals are finished into outputs.
+#ifndef SRC_MICROKERNELS_REDUCE_KERNELS_H_
+#define SRC_MICROKERNELS_REDUCE_KERNELS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/microkernels/loop.h"
+
+namespace spk {
+
+// Integers of one size share kernels, whatever their sign.
+enum Storage { kF32, kF16, kBf16, kF64, kInt8, kInt16, kInt32, kInt64, kStorageCount };
+
+// Each value is first combined with a modifier, which lets one formula serve several reductions.
+enum Formula {
+  // Floats are ANDed with it (l1 clears the sign). Integers are XORed with it to make them
+  // unsigned.
+  kSum,
+  kSumSquares,
+  // XORed with it going in and coming out: that reverses the order for min, or adapts the sign.
+  // 8-bit values compare as unsigned and wider ones as signed.
+  kMax,
+  kProduct,
+  kExactSum,  // of 64-bit integers, in 128 bits
+  kFormulaCount,
+};
+
+// An f32 sum rounds at most 96 + 8 + 32 times on any value's way, which is within 1e-5 / 2^-24.
+constexpr size_t kMaxRowVectors = size_t{4} * 96;  // in one row of a `rows` call
+constexpr size_t kMaxColumnRows = 64;              // in one `columns` call
+constexpr size_t kMaxCallsPerFlush = 32;
+
+// Kernels may read and write this far past the accumulators that they are asked for.
+constexpr size_t kAccumulatorSlack = 128;
+
+struct ReduceBlock {
+  size_t width;  // contiguous elements
+  size_t rows;
+  ptrdiff_t row_stride;
+  size_t batches;
+  ptrdiff_t batch_stride;
+  uint64_t modifier;
+  bool fresh;  // the accumulators hold nothing yet
+};
+
+using AccumulateFn = void (*)(const uint8_t* source, uint8_t* accumulators, const ReduceBlock&);
+
+struct Finishing {
+  uint64_t modifier;
+  uint64_t count;  // a mean's divisor; otherwise 1
+  bool root;
+  // Integer sums: what the modifier and the input's zero point have added to each value, and how
+  // many values there were.
+  uint64_t bias;
+  uint64_t biased_values;
+  // 8-bit and 16-bit sums:
+  double scale;
+  int32_t zero_point;
+  int32_t lowest;
+  int32_t highest;
+};
+
+// Turns `count` accumulators or totals into as many contiguous outputs.
+using FinishFn = void (*)(const uint8_t* values, uint8_t* target, size_t count, const Finishing&);
+
+struct ReduceKernel {
+  // Reduces each row into its own accumulator. Takes one batch, and a width of at least row_step.
+  AccumulateFn rows;
+  // Reduces each batch's rows into `width` accumulators. A width below column_step reads the
+  // missing elements from before each row, and rewrites as many accumulators before the first.
+  AccumulateFn columns;
+  FinishFn finish;
+  uint8_t row_step;
+  uint8_t column_step;
+};
+
+// The planner takes the first kernel down the chain of narrower tables that is present and fits.
+struct ReduceKernels {
+  const char* name;
+  const ReduceKernels* narrower;
+  ReduceKernel kernels[kStorageCount][kFormulaCount];
+};
+
+// The second stage is too rare to need an instruction set of its own.
+struct TotalKernel {
+  // totals = accumulators if fresh, and else the two combined.
+  void (*flush)(const uint8_t* accumulators, uint8_t* totals, size_t count, bool fresh);
+  void (*combine)(const uint8_t* others, uint8_t* totals, size_t count);
+  void (*clear)(uint8_t* accumulators, size_t count);
+  FinishFn finish;
+  uint8_t accumulator_bytes;
+  uint8_t total_bytes;
+  size_t max_values;  // that an accumulator can take; 0 if there is no limit and no rounding
+};
+
+struct TotalKernels {
+  TotalKernel kernels[kStorageCount][kFormulaCount];
+};
+
+extern const ReduceKernels kPortableReduce, kSse41Reduce, kAvx2Reduce, kAvx512Reduce, kNeonReduce,
+    kNeonFp16Reduce;
+extern const TotalKernels kPortableTotals;
+
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_REDUCE_KERNELS_H_
