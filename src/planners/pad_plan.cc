@@ -1,0 +1,286 @@
+#include "src/planners/pad_plan.h"
+
+#include <algorithm>
+
+#include "src/arithmetic.h"
+#include "src/planners/tiling.h"
+
+namespace spk {
+namespace {
+
+// A longer row stays an axis, so that threads can share it.
+constexpr size_t kMaxUnitBytes = 4096;
+constexpr size_t kMaxShuffledRow = 160;
+constexpr size_t kMaxShuffledBorder = 256;
+// A run of this length outweighs the calls around it, so a block need not take in its axis.
+constexpr size_t kLongRunBytes = 1024;
+
+}  // namespace
+
+void PadPlan::Reset(spk_pad_mode mode, size_t element_size, const uint8_t* value,
+                    ptrdiff_t source_offset) {
+  mode_ = mode;
+  value_ = value;
+  unit_ = element_size;
+  source_offset_ = source_offset;
+  depth_ = 0;
+}
+
+void PadPlan::AddAxis(size_t extent, size_t before, size_t after, ptrdiff_t stride) {
+  PadAxis axis = {extent, before, after, extent == 1 ? Signed(unit_) : stride, unit_};
+  if (axis.size() == 1) return;
+  if (depth_ != 0) {
+    PadAxis& inner = axes_[depth_ - 1];
+    axis.step_bytes = inner.step_bytes * inner.size();
+    // Mirrors and edges would reverse or repeat the inner axis's elements too.
+    const bool keeps_order =
+        !axis.is_padded() || mode_ == spk_pad_constant || mode_ == spk_pad_wrap;
+    const bool continues =
+        extent == 1 || Continues({inner.extent, inner.stride, 0}, {extent, stride, 0});
+    if (!inner.is_padded() && keeps_order && continues) {
+      inner = {extent * inner.extent, before * inner.extent, after * inner.extent, inner.stride,
+               inner.step_bytes};
+      return;
+    }
+    if (depth_ == 1 && !inner.is_padded() && inner.stride == Signed(unit_) &&
+        mode_ != spk_pad_constant && axis.step_bytes <= kMaxUnitBytes) {
+      unit_ = axis.step_bytes;
+      depth_ = 0;
+    }
+  }
+  axes_[depth_++] = axis;
+}
+
+void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
+  const size_t bytes = axes_[depth_ - 1].step_bytes * axes_[depth_ - 1].size();
+  copier_.Reset(cpu, bytes);
+  cut_level_ = depth_ - 1;
+  tiles_ = 1;
+  for (; cut_level_ != 0 && axes_[cut_level_].step_bytes > cpu.tile_bytes; --cut_level_) {
+    tiles_ *= axes_[cut_level_].size();
+  }
+  const PadAxis& cut = axes_[cut_level_];
+  cut_size_ = StepsWithin(cpu.tile_bytes, cut.step_bytes, cut.size());
+  cuts_ = 1;
+  if (cut_size_ != cut.size()) {
+    cuts_ = DivideRoundingUp(cut.size(), cut_size_);
+    cut_size_ = DivideRoundingUp(cut.size(), cuts_);
+  }
+  tiles_ *= cuts_;
+
+  block_.table = borders_.table = forward_.table = backward_.table = nullptr;
+  block_level_ = 0;
+  if (bytes < kMinShuffledBytes) return;
+  PlanBlockShuffle(cpu, bytes, arena);
+  if (block_.table == nullptr) PlanRowShuffles(cpu, bytes, arena);
+}
+
+// What a row costs as one copy for each run, in loads.
+size_t PadPlan::RowCost() const {
+  constexpr size_t kRunCost = 4;
+  const PadAxis& row = axes_[0];
+  const size_t border_units = row.before + row.after;
+  const size_t body_cost =
+      row.stride == Signed(unit_) ? MoveCost(row.extent * unit_) : row.extent * MoveCost(unit_);
+  const size_t border_cost =
+      row.Period(mode_) == 0 ? MoveCost(border_units * unit_) : border_units * MoveCost(unit_);
+  return body_cost + border_cost + 3 * kRunCost;
+}
+
+// Repeats the map over the first `head` and the last `tail` positions of an axis.
+void PadPlan::MapAxis(const PadAxis& axis, size_t head, size_t tail, ByteMap& map) const {
+  size_t mapped = SIZE_MAX;
+  PadRun run = {};
+  map.Repeat(head + tail, [&](size_t i, size_t at, ByteMap::Byte byte) {
+    if (i != mapped) run = axis.RunAt(mode_, i < head ? i : axis.size() - (head + tail - i));
+    mapped = i;
+    return run.is_constant ? ByteMap::Byte{ByteMap::kConstant + value_[at % unit_], 0}
+                           : ByteMap::Moved(byte, Signed(run.index) * axis.stride);
+  });
+}
+
+void PadPlan::PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena) {
+  if (depth_ == 1 || axes_[1].step_bytes > kMaxShuffledRow) return;
+  size_t deepest = 1;
+  while (deepest + 1 < depth_ && axes_[deepest + 1].step_bytes <= kLongRunBytes) ++deepest;
+  static_assert(kLongRunBytes <= ByteMap::kMaxBytes);
+
+  for (size_t level = deepest; level != 0 && block_.table == nullptr; --level) {
+    Span readable = {0, Signed(unit_)};
+    for (size_t i = 0; i < level; ++i) readable.Repeat(axes_[i].extent, axes_[i].stride);
+    if (readable.size() > ByteMap::kMaxReach) continue;
+    ByteMap map;
+    map.Reset(unit_);
+    for (size_t i = 0; i < level; ++i) MapAxis(axes_[i], axes_[i].size(), 0, map);
+    const PadAxis& along = axes_[level];
+    map.SetStride(along.stride);
+    // Groups of several steps serve only the body, and only parts of it that are long enough.
+    const size_t max_steps = map.size >= kCacheLine / 2 ? 1 : along.extent;
+    const size_t rival_cost = RowCost() * (map.size / axes_[1].step_bytes);
+    block_ =
+        MakeShuffle(*cpu.move, map, {readable, along.stride, max_steps, bytes, rival_cost}, arena);
+    block_level_ = level;
+  }
+}
+
+void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
+  const PadAxis& row = axes_[0];
+  if (unit_ >= kLaneBytes) return;
+  const auto shuffle_along = [&](ptrdiff_t stride, size_t count, size_t total_bytes) {
+    return MakeCopyShuffle(*cpu.move, unit_, nullptr, 0, {count, stride, Signed(unit_)},
+                           total_bytes, MoveCost(unit_), arena);
+  };
+  if (row.stride != Signed(unit_)) forward_ = shuffle_along(row.stride, row.extent, bytes);
+
+  // A border is widened to a vector with bytes of the body, which are then written twice.
+  const size_t least = DivideRoundingUp(kLaneBytes, unit_);
+  const size_t head = row.before != 0 ? std::max(row.before, least) : 0;
+  const size_t tail = row.after != 0 ? std::max(row.after, least) : 0;
+  Span readable = {0, Signed(unit_)};
+  readable.Repeat(row.extent, row.stride);
+  if (cut_level_ != 0 && row.is_padded() && std::max(head, tail) * unit_ <= kMaxShuffledBorder &&
+      head + tail <= row.size() && readable.size() <= ByteMap::kMaxReach) {
+    ByteMap map;
+    map.Reset(unit_);
+    MapAxis(row, head, tail, map);
+    const size_t gap = (row.size() - head - tail) * unit_;
+    borders_ =
+        MakeShuffle(*cpu.move, map, {readable, 0, 1, bytes, RowCost(), head * unit_, gap}, arena);
+  }
+  if (borders_.table == nullptr && (mode_ == spk_pad_reflect || mode_ == spk_pad_symmetric)) {
+    const size_t longest = std::min(row.extent, std::max(row.before, row.after));
+    backward_ = shuffle_along(-row.stride, longest, bytes / row.size() * (row.before + row.after));
+  }
+}
+
+void PadPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
+  const PadAxis& cut = axes_[cut_level_];
+  const Repeats once = {kOnce, kOnce};
+  for (size_t tile = begin; tile < end; ++tile) {
+    const uint8_t* from = source + source_offset_;
+    uint8_t* to = target;
+    bool is_constant = false;
+    size_t rest = cuts_ == 1 ? tile : tile / cuts_;
+    const size_t first = (tile - rest * cuts_) * cut_size_;
+    const size_t last = std::min(first + cut_size_, cut.size());
+    for (size_t level = cut_level_ + 1; level < depth_; ++level) {
+      const PadAxis& axis = axes_[level];
+      const size_t position = rest % axis.size();
+      rest /= axis.size();
+      const PadRun run = axis.RunAt(mode_, position);
+      is_constant |= run.is_constant;
+      from += Signed(run.index) * axis.stride;
+      to += position * axis.step_bytes;
+    }
+    if (is_constant) {
+      Fill(to + first * cut.step_bytes, (last - first) * cut.step_bytes / unit_, once);
+    } else {
+      Sweep(cut_level_, from, to, first, last, once);
+    }
+  }
+  copier_.Finish();
+}
+
+// Writes positions [begin, end) of an axis. Both pointers are at its start.
+// NOLINTNEXTLINE(misc-no-recursion): once for each axis
+void PadPlan::Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t begin, size_t end,
+                    const Repeats& repeats) const {
+  const PadAxis& axis = axes_[level];
+  const auto step = Signed(axis.step_bytes);
+  if (level == 0 && borders_.table != nullptr) {
+    CopyUnits(source, target + axis.before * unit_, {axis.extent, axis.stride, step}, repeats);
+    borders_.table->shuffle.run(borders_.program, source, target, repeats.rows, repeats.planes);
+    return;
+  }
+  const size_t period = axis.Period(mode_);
+  for (size_t position = begin; position < end;) {
+    uint8_t* to = target + Signed(position) * step;
+    const size_t done = position - begin;
+    if (period != 0 && done / 2 >= period) {
+      // A pad much longer than its axis would be many short runs. Copying the output doubles it.
+      const size_t distance = done - done % period;
+      const size_t count = std::min(distance, end - position);
+      const auto in_target = [](const Loop& loop) {
+        return Loop{loop.count, loop.target, loop.target};
+      };
+      copier_.Copy(to - Signed(distance) * step, to, count * step, in_target(repeats.rows),
+                   in_target(repeats.planes));
+      position += count;
+      continue;
+    }
+    const PadRun run = axis.RunAt(mode_, position);
+    const size_t count = std::min(run.count, end - position);
+    if (run.is_constant) {
+      Fill(to, level == 0 ? count : count * axis.step_bytes / unit_, repeats);
+    } else {
+      CopyRun(level, source + Signed(run.index) * axis.stride, to,
+              {count, run.direction * axis.stride, step}, repeats);
+    }
+    position += count;
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): once for each axis
+void PadPlan::CopyRun(size_t level, const uint8_t* source, uint8_t* target, const Loop& run,
+                      const Repeats& repeats) const {
+  if (level == 0) return CopyUnits(source, target, run, repeats);
+  const bool any_loop_suits = block_.program.steps == 1;
+  const bool shuffles = level == block_level_ && block_.Takes(run.count) &&
+                        (any_loop_suits || run.source == axes_[level].stride);
+  if (!shuffles && run.count == 1) {
+    return Sweep(level - 1, source, target, 0, axes_[level - 1].size(), repeats);
+  }
+  for (size_t i = 0; i < repeats.planes.count; ++i) {
+    const uint8_t* from = source + Signed(i) * repeats.planes.source;
+    uint8_t* to = target + Signed(i) * repeats.planes.target;
+    if (!shuffles) {
+      Sweep(level - 1, from, to, 0, axes_[level - 1].size(), {run, repeats.rows});
+    } else if (any_loop_suits && run.count < 4) {
+      block_.table->shuffle.run(block_.program, from, to, repeats.rows, run);
+    } else {
+      block_.table->shuffle.run(block_.program, from, to, run, repeats.rows);
+    }
+  }
+}
+
+void PadPlan::CopyUnits(const uint8_t* source, uint8_t* target, const Loop& run,
+                        const Repeats& repeats) const {
+  if (run.source == Signed(unit_) || run.count == 1) {
+    copier_.Copy(source, target, run.count * unit_, repeats.rows, repeats.planes);
+    return;
+  }
+  static constexpr Shuffle kNone = {};
+  const Shuffle& shuffle = run.source == 0                 ? kNone
+                           : run.source == axes_[0].stride ? forward_
+                                                           : backward_;
+  for (size_t i = 0; i < repeats.planes.count; ++i) {
+    copier_.Copy(shuffle, source + Signed(i) * repeats.planes.source,
+                 target + Signed(i) * repeats.planes.target, unit_, run, repeats.rows);
+  }
+}
+
+void PadPlan::Fill(uint8_t* target, size_t elements, const Repeats& repeats) const {
+  for (size_t i = 0; i < repeats.planes.count; ++i) {
+    copier_.kernels().fill(value_, target + Signed(i) * repeats.planes.target, unit_, elements,
+                           {repeats.rows.count, 0, repeats.rows.target});
+  }
+}
+
+void PadPlan::Describe(Text& text) const {
+  if (block_.table != nullptr) {
+    text.Append("pad %zu axes by ", block_level_);
+    block_.Describe(text);
+  } else if (borders_.table != nullptr) {
+    text.Append("pad rows with borders by ");
+    borders_.Describe(text);
+  } else {
+    text.Append("pad by runs");
+  }
+  text.Append("; unit %zu", unit_);
+  for (size_t i = 0; i < depth_; ++i) {
+    const PadAxis& axis = axes_[i];
+    text.Append(" x%zu+%zu+%zu(%td)", axis.before, axis.extent, axis.after, axis.stride);
+  }
+}
+
+}  // namespace spk

@@ -1,0 +1,70 @@
+// Pads in one sweep over the output.
+//
+// A tile is a range of one axis with everything inside it, and fits the L1 cache. Each axis of the
+// tile falls into runs, and each run becomes a loop that is handed down, so that a kernel call
+// covers many rows of many planes. Short rows, or whole small planes, are one shuffle. Longer rows
+// are a copy of the body and a shuffle of both borders. Anything else is a copy for each run.
+#ifndef SRC_PLANNERS_PAD_PLAN_H_
+#define SRC_PLANNERS_PAD_PLAN_H_
+
+#include "src/microkernels/dispatch.h"
+#include "src/planners/copier.h"
+#include "src/planners/pad_axis.h"
+#include "src/planners/shuffle_program.h"
+
+namespace spk {
+
+class PadPlan {
+ public:
+  // Axes are added innermost first, and at least one is padded. The value outlives the plan.
+  void Reset(spk_pad_mode mode, size_t element_size, const uint8_t* value, ptrdiff_t source_offset);
+  void AddAxis(size_t extent, size_t before, size_t after, ptrdiff_t stride);
+  void Plan(const Cpu& cpu, TableArena& arena);
+
+  size_t tiles() const { return tiles_; }
+  void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  void Describe(Text& text) const;
+
+ private:
+  // The two innermost loops outside the axis at hand.
+  struct Repeats {
+    Loop rows;
+    Loop planes;
+  };
+
+  void PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena);
+  void PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena);
+  void MapAxis(const PadAxis& axis, size_t head, size_t tail, ByteMap& map) const;
+  size_t RowCost() const;
+
+  void Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t begin, size_t end,
+             const Repeats& repeats) const;
+  void CopyRun(size_t level, const uint8_t* source, uint8_t* target, const Loop& run,
+               const Repeats& repeats) const;
+  void CopyUnits(const uint8_t* source, uint8_t* target, const Loop& run,
+                 const Repeats& repeats) const;
+  void Fill(uint8_t* target, size_t elements, const Repeats& repeats) const;
+
+  spk_pad_mode mode_;
+  const uint8_t* value_;
+  size_t unit_;  // the element, unless a mode that repeats the input has folded an axis into it
+  ptrdiff_t source_offset_;
+  size_t depth_;
+  PadAxis axes_[SPK_MAX_RANK];
+
+  size_t cut_level_;
+  size_t cut_size_;
+  size_t cuts_;
+  size_t tiles_;
+
+  Copier copier_;
+  Shuffle block_;  // of all the axes inside block_level_, along that one
+  size_t block_level_;
+  Shuffle borders_;   // of a row
+  Shuffle forward_;   // along a row that is not contiguous
+  Shuffle backward_;  // along a row, from its end
+};
+
+}  // namespace spk
+
+#endif  // SRC_PLANNERS_PAD_PLAN_H_

@@ -1,0 +1,245 @@
+#include "src/planners/reduce_plan.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "src/arithmetic.h"
+#include "src/microkernels/float_mode.h"
+
+namespace spk {
+namespace {
+
+// Of input. These are constants and not cache sizes, so that results depend on no more than the
+// shape and the instruction set.
+constexpr size_t kTileBytes = size_t{48} << 10;
+constexpr size_t kMinCallBytes = 256;
+constexpr size_t kMinFoldedBytes = size_t{8} << 10;
+
+// The kernels work on this many vectors at once.
+constexpr size_t kBlockVectors = 4;
+
+}  // namespace
+
+void ReducePlan::Plan(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& nest,
+                      TableArena& arena) {
+  Nest kept;
+  Nest reduced;
+  kept.Reset(nest.unit);
+  reduced.Reset(nest.unit, nest.source_offset);
+  outputs_ = values_ = 1;
+  for (size_t i = 0; i < nest.depth; ++i) {
+    const Loop& loop = nest.loops[i];
+    (loop.target != 0 ? kept : reduced).Wrap(loop);
+    (loop.target != 0 ? outputs_ : values_) *= loop.count;
+  }
+  reduced.Order(&Loop::source);
+  element_ = nest.unit;
+  source_offset_ = reduced.source_offset;
+  modifier_ = recipe.modifier;
+  finishing_ = recipe.finishing;
+  finishing_.count = recipe.is_mean ? values_ : 1;
+  finishing_.biased_values = values_;
+  totals_ = &kPortableTotals.kernels[recipe.storage][recipe.formula];
+  max_outputs_ = kAccumulatorBytes >> __builtin_ctz(totals_->accumulator_bytes);
+
+  fold_ = 1;
+  tiles_.Reset();
+  sweep_.Reset();
+  if (!PlanRows(recipe, kept, reduced) && !PlanColumns(recipe, kept, reduced)) {
+    PlanGather(cpu, recipe, kept, reduced, arena);
+  }
+  const size_t values_per_call = method_ == kRows ? sweep_.LongestSide(kInner) : rows_per_call_;
+  calls_per_flush_ = totals_->max_values == 0
+                         ? SIZE_MAX
+                         : StepsWithin(totals_->max_values, values_per_call, kMaxCallsPerFlush);
+  PlanChunks();
+}
+
+// Takes the widest kernel whose step fits `width`. Gathering beats the portable kernel where there
+// is a better one.
+bool ReducePlan::ChooseKernel(const ReduceRecipe& recipe, uint8_t ReduceKernel::*step,
+                              size_t width) {
+  bool has_better = false;
+  for (const ReduceKernels* table = recipe.kernels; table != nullptr; table = table->narrower) {
+    const ReduceKernel& kernel = table->kernels[recipe.storage][recipe.formula];
+    if (kernel.rows == nullptr) continue;
+    if (kernel.*step <= width && !(has_better && table->narrower == nullptr)) {
+      kernel_ = &kernel;
+      table_name_ = table->name;
+      return true;
+    }
+    has_better = true;
+  }
+  return false;
+}
+
+bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
+  const Loop row = reduced.LoopOrOnce(0);
+  const Loop rows = kept.LoopOrOnce(0);
+  const bool is_one_call = reduced.depth == 1 && kept.depth <= 1;
+  if (row.source != Signed(element_) || !ChooseKernel(recipe, &ReduceKernel::row_step, row.count) ||
+      (!is_one_call && row.count * rows.count * element_ < kMinCallBytes)) {
+    return false;
+  }
+  method_ = kRows;
+  batch_stride_ = 0;
+  row_stride_ = rows.source;
+  const size_t step = kernel_->row_step;
+  sweep_.Cut(kInner, row, (kMaxRowVectors - kBlockVectors) * step, step);
+  sweep_.WalkFrom(reduced, 1);
+
+  // A call gets enough rows to outweigh it, however long the sweep is.
+  constexpr size_t kCallBytes = size_t{8} << 10;
+  const size_t wanted = std::max(StepsWithin(kTileBytes, values_ * element_, rows.count),
+                                 StepsWithin(kCallBytes, row.count * element_, rows.count));
+  tiles_.Cut(kInner, rows, std::min(wanted < 8 ? wanted : RoundUp(wanted, 8), max_outputs_));
+  tiles_.WalkFrom(kept, 1);
+  return true;
+}
+
+// How many rows of a dense block to treat as one, so that it fills whole blocks of vectors.
+size_t ReducePlan::ChooseFold(size_t width, size_t rows) const {
+  const size_t block = kBlockVectors * kernel_->column_step;
+  if (width >= block || rows * width < 4 * block) return 1;
+  size_t fold = block / std::gcd(width, block);
+  if (fold * width > 8 * block || fold * 4 > rows) fold = 4 * block / width;
+  return fold;
+}
+
+// Wide rows are as many streams as there are rows in a call, and prefetchers follow only a few.
+void ReducePlan::ChooseRowsPerCall(size_t width, size_t rows) {
+  constexpr size_t kStreams = 8;
+  constexpr size_t kBlockBytes = size_t{4} << 10;
+  rows_per_call_ =
+      rows <= 2 * kStreams
+          ? rows
+          : std::max(kStreams, StepsWithin(kBlockBytes, width * element_, kMaxColumnRows));
+}
+
+bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
+  const Loop columns = kept.LoopOrOnce(0);
+  const Loop batches = kept.LoopOrOnce(1);
+  const Loop rows = reduced.LoopOrOnce(0);
+  if (columns.source != Signed(element_)) return false;
+  const size_t row_bytes = columns.count * element_;
+  if (rows.source == Signed(row_bytes) && rows.count * row_bytes >= kMinFoldedBytes) {
+    ChooseKernel(recipe, &ReduceKernel::column_step, SIZE_MAX);
+    fold_ = ChooseFold(columns.count, rows.count);
+  }
+  const bool is_one_call = reduced.depth <= 1 && kept.depth <= 2;
+  if (fold_ == 1 && (!ChooseKernel(recipe, &ReduceKernel::column_step, columns.count) ||
+                     (!is_one_call && row_bytes * rows.count * batches.count < kMinCallBytes))) {
+    return false;
+  }
+  method_ = kColumns;
+  row_stride_ = rows.source;
+  batch_stride_ = batches.source;
+
+  // Narrow tiles let threads share a short sweep, but each row of a tile stays a long read.
+  constexpr size_t kLongRowBytes = 2048;
+  const size_t block = kBlockVectors * kernel_->column_step;
+  size_t width = StepsWithin(kTileBytes, values_ * element_, columns.count);
+  if (width != columns.count) width = RoundUp(std::max(width, kLongRowBytes / element_), block);
+  width = std::min(width, max_outputs_ - block);
+  tiles_.Cut(kInner, columns, width, kernel_->column_step);
+  width = tiles_.LongestSide(kInner);
+  size_t batch = 1;
+  if (fold_ == 1 && width == columns.count && batches.count != 1) {
+    constexpr size_t kCallBytes = size_t{8} << 10;
+    batch = std::max(StepsWithin(kTileBytes, values_ * row_bytes, batches.count),
+                     StepsWithin(kCallBytes, rows.count * row_bytes, batches.count));
+    batch = StepsWithin(max_outputs_, width, batch);
+  }
+  tiles_.Cut(kOuter, batches, batch);
+  tiles_.WalkFrom(kept, 2);
+
+  ChooseRowsPerCall(width * fold_, fold_ == 1 ? rows.count : rows.count / fold_);
+  sweep_.Cut(kInner, rows, rows_per_call_ * fold_, fold_);
+  sweep_.WalkFrom(reduced, 1);
+  return true;
+}
+
+void ReducePlan::PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& kept,
+                            const Nest& reduced, TableArena& arena) {
+  method_ = kGather;
+  ChooseKernel(recipe, &ReduceKernel::column_step, SIZE_MAX);
+  Nest& block = gather_.nest();
+  block.Reset(element_);
+  size_t elements = 1;
+
+  // Adds at most `room` positions of one side to the block, and tiles what is left of that side.
+  const auto gather = [&](const Nest& side, size_t room, Tiling& tiling) {
+    GatherSide gathered = {1, 1, 0};
+    size_t next = 0;
+    for (bool whole = true; whole && next < side.depth; ++next) {
+      const Loop& loop = side.loops[next];
+      const size_t inner = gathered.inner * gathered.steps;
+      size_t steps = StepsWithin(room, inner, loop.count);
+      whole = steps == loop.count;
+      if (!whole) {
+        steps = std::min(
+            steps, RoundUp(DivideRoundingUp(loop.count, DivideRoundingUp(loop.count, steps)), 32));
+      }
+      gathered = {inner, steps, loop.source};
+      block.Wrap({steps, loop.source, Signed(elements * element_)});
+      elements *= steps;
+      tiling.Cut(kInner, loop, steps);
+    }
+    tiling.WalkFrom(side, next);
+    return gathered;
+  };
+  constexpr size_t kTypicalRowBytes = 256;
+  const size_t room = kGatherBytes / element_;
+  const size_t rows = std::min(values_, kTypicalRowBytes / element_);
+  gathered_outputs_ = gather(kept, StepsWithin(room, rows, max_outputs_), tiles_);
+  const size_t width = elements;
+  gathered_rows_ = gather(reduced, StepsWithin(room, width, values_), sweep_);
+  gather_.Plan(cpu, arena);
+
+  const size_t gathered = gathered_rows_.inner * gathered_rows_.steps;
+  row_stride_ = Signed(width * element_);
+  batch_stride_ = 0;
+  fold_ = ChooseFold(width, gathered);
+  rows_per_call_ = kMaxColumnRows;
+}
+
+void ReducePlan::PlanChunks() {
+  constexpr size_t kEnoughItems = 64;
+  // Each chunk ends with a flush, which this many values for each accumulator outweigh.
+  constexpr size_t kMinChunkValues = 128;
+  chunks_ = 1;
+  if (tiles_.tiles() >= kEnoughItems / 2 || values_ < 2 * kMinChunkValues * fold_) return;
+  chunks_ =
+      std::min({kEnoughItems / tiles_.tiles(), sweep_.tiles(), values_ / (kMinChunkValues * fold_),
+                values_ * outputs_ * element_ / (tiles_.tiles() * kTileBytes),
+                kScratchBytes / totals_->total_bytes / outputs_});
+  chunks_ = std::max<size_t>(chunks_, 1);
+}
+
+void ReducePlan::ReduceNothing(const ReduceRecipe& recipe, uint8_t* element) {
+  const DefaultFloatMode mode;
+  uint8_t accumulator[kAccumulatorSlack] = {};  // an empty sum is 0, not the identity -0
+  if (recipe.formula == kMax || recipe.formula == kProduct) {
+    kPortableTotals.kernels[recipe.storage][recipe.formula].clear(accumulator, 1);
+  }
+  Finishing finishing = recipe.finishing;
+  finishing.count = recipe.is_mean && recipe.storage < kInt8 ? 0 : 1;
+  finishing.biased_values = 0;
+  kPortableReduce.kernels[recipe.storage][recipe.formula].finish(accumulator, element, 1,
+                                                                 finishing);
+}
+
+void ReducePlan::Describe(Text& text) const {
+  static constexpr const char* kNames[] = {"rows", "columns", "gathered columns"};
+  text.Append("reduce %s/%s", kNames[method_], table_name_);
+  if (fold_ != 1) text.Append(" folded %zu times", fold_);
+  text.Append("; %zu outputs of %zu values, %zu steps in %zu chunks", outputs_, values_,
+              sweep_.tiles(), chunks_);
+  if (method_ == kGather) {
+    text.Append("; ");
+    gather_.Describe(text);
+  }
+}
+
+}  // namespace spk

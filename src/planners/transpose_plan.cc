@@ -1,0 +1,379 @@
+#include "src/planners/transpose_plan.h"
+
+#include <algorithm>
+
+#include "src/arithmetic.h"
+
+namespace spk {
+namespace {
+
+constexpr size_t kStagingBytes = size_t{28} << 10;
+constexpr size_t kStagedTileBytes = size_t{16} << 10;
+// A side's table. The last tile may be longer by less than a vector.
+constexpr size_t kMaxSide = 512;
+static_assert(3 * (kMaxSide + 2 * kCacheLine) * sizeof(ptrdiff_t) <= TableArena::kBytes);
+
+// Rows that lie a multiple of this apart share so few cache sets that a tile does not fit them.
+constexpr size_t kConflictingStride = 512;
+
+ptrdiff_t* TakeTable(TableArena& arena, size_t entries) {
+  return reinterpret_cast<ptrdiff_t*>(arena.Take(RoundUp(entries * sizeof(ptrdiff_t), 8)));
+}
+
+// The side of a square tile of about 16 KiB, in whole cache lines where the unit allows.
+size_t SquareSide(size_t unit) { return unit == 1 ? 128 : unit <= 4 ? 64 : unit <= 16 ? 32 : 16; }
+
+}  // namespace
+
+// The loops of one side of the matrix: contiguous on side `along`, and anything on the other.
+class TransposePlan::Chain {
+ public:
+  Chain(const Nest& nest, size_t first, ptrdiff_t Loop::*along, uint64_t* taken)
+      : nest_(nest), along_(along), taken_(*taken) {
+    Add(first);
+  }
+
+  size_t length() const { return inner_length_ * last().count; }
+  size_t inner_length() const { return inner_length_; }
+  const Loop& last() const { return nest_.loops[loops_[depth_ - 1]]; }
+
+  // Takes the loop that continues the side, if the side is short of `wanted` and there is one.
+  bool Extend(size_t wanted) {
+    if (length() >= wanted) return false;
+    const size_t next = length() * static_cast<size_t>(nest_.loops[loops_[0]].*along_);
+    for (size_t i = 0; i < nest_.depth; ++i) {
+      if ((taken_ >> i & 1) == 0 && static_cast<size_t>(nest_.loops[i].*along_) == next) {
+        inner_length_ = length();
+        Add(i);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Cuts the last loop so that the side is about `wanted` long, and never less than `least`.
+  void Cut(Tiling& tiling, size_t side, size_t wanted, size_t least, size_t unit) const {
+    if (length() <= wanted) return tiling.Cut(side, last(), last().count);
+    const size_t line = IsPowerOfTwo(unit) && unit < kCacheLine ? kCacheLine / unit : kLaneBytes;
+    if (wanted > line) wanted -= wanted % line;
+    tiling.Cut(side, last(), wanted / inner_length_, DivideRoundingUp(least, inner_length_));
+  }
+
+  // The offsets on side `other` of the first `entries` positions.
+  ptrdiff_t* MakeTable(ptrdiff_t Loop::*other, size_t entries, TableArena& arena) const {
+    ptrdiff_t* table = TakeTable(arena, entries);
+    table[0] = 0;
+    for (size_t i = 0, filled = 1; i < depth_; ++i) {
+      const Loop& loop = nest_.loops[loops_[i]];
+      const size_t end = std::min(entries, filled * loop.count);
+      const ptrdiff_t stride = loop.*other;
+      if (filled == 1) {
+        for (size_t at = 1; at < end; ++at) table[at] = Signed(at) * stride;
+      } else {
+        for (size_t at = filled; at < end; ++at) table[at] = table[at - filled] + stride;
+      }
+      filled = end;
+    }
+    return table;
+  }
+
+ private:
+  void Add(size_t loop) {
+    loops_[depth_++] = static_cast<uint8_t>(loop);
+    taken_ |= uint64_t{1} << loop;
+  }
+
+  const Nest& nest_;
+  ptrdiff_t Loop::*along_;
+  uint64_t& taken_;
+  size_t inner_length_ = 1;
+  size_t depth_ = 0;
+  uint8_t loops_[kMaxLoops];
+};
+
+void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t across,
+                         TableArena& arena) {
+  const size_t unit = nest.unit;
+  const Loop& down = nest.loops[0];
+  copier_.Reset(cpu, bytes);
+  matrix_.unit = unit;
+  matrix_.source_step = nest.loops[across].source;
+  matrix_.target_step = down.target;
+  row_stride_ = down.source;
+  reads_past_rows_ = writes_past_rows_ = false;
+  min_rows_ = min_columns_ = 1;
+
+  uint64_t taken = 0;
+  Chain rows(nest, 0, &Loop::target, &taken);
+  Chain columns(nest, across, &Loop::source, &taken);
+  const bool has_channels = ChooseChannelKernel(cpu, down, nest.loops[across]);
+  const size_t tile_units = std::min(cpu.tile_bytes, kStagedTileBytes) / unit;
+  // A side may be as long as the other leaves room for.
+  const auto room_beside = [&](size_t other) {
+    const size_t room = StepsWithin(tile_units, other, has_channels ? tile_units : kMaxSide);
+    return std::max(room, SquareSide(unit));
+  };
+  if (!has_channels) {
+    for (bool grew = nest.depth > 2; grew;) {
+      Chain& shorter = rows.length() <= columns.length() ? rows : columns;
+      Chain& longer = &shorter == &rows ? columns : rows;
+      grew = shorter.Extend(room_beside(longer.length())) ||
+             longer.Extend(room_beside(shorter.length()));
+    }
+    ChooseTileKernel(cpu, rows.length(), columns.length());
+  }
+
+  tiling_.Reset();
+  rows_per_step_ = rows.inner_length();
+  columns_per_step_ = columns.inner_length();
+  columns.Cut(tiling_, kColumns, room_beside(rows.length()), min_columns_, unit);
+  matrix_.columns = tiling_.LongestSide(kColumns) * columns_per_step_;
+  rows.Cut(tiling_, kRows, room_beside(matrix_.columns), min_rows_, unit);
+  matrix_.rows = tiling_.LongestSide(kRows) * rows_per_step_;
+  matrix_.batch = kOnce;
+  for (size_t i = 1; i < nest.depth; ++i) {
+    if ((taken >> i & 1) != 0) continue;
+    const Loop& loop = nest.loops[i];
+    if (tiling_.tiles() == 1 && matrix_.batch.count == 1) {
+      matrix_.batch = loop;
+      tiling_.Cut(kBatch, loop,
+                  StepsWithin(tile_units, matrix_.rows * matrix_.columns, loop.count));
+    } else {
+      tiling_.Walk(loop);
+    }
+  }
+  matrix_.batch.count = tiling_.LongestSide(kBatch);
+
+  const bool unzips = has_channels && min_rows_ > 1;
+  const bool zips = has_channels && !unzips;
+  source_rows_ = unzips ? nullptr : rows.MakeTable(&Loop::source, matrix_.rows, arena);
+  target_rows_ = zips ? nullptr : columns.MakeTable(&Loop::target, matrix_.columns, arena);
+  matrix_.source_rows = source_rows_;
+  matrix_.target_rows = target_rows_;
+
+  if (reads_past_rows_) {
+    source_end_ = nest.SourceSpan().end - nest.source_offset;
+    Span reach = {0, Signed(matrix_.columns * unit)};
+    reach.Repeat(matrix_.batch.count, matrix_.batch.source);
+    tile_reach_ =
+        reach.end + (unzips ? Signed(matrix_.rows - 1) * row_stride_
+                            : *std::max_element(source_rows_, source_rows_ + matrix_.rows));
+  }
+  staged_rows_ = nullptr;
+  if (!has_channels) PlanStaging(nest.loops[across], arena);
+}
+
+bool TransposePlan::ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across) {
+  const auto unit = Signed(matrix_.unit);
+  if (matrix_.unit > kMaxTileUnit || !IsPowerOfTwo(unit)) return false;
+  if (down.target != unit || across.source != unit) return false;
+  const size_t index = TileIndex(matrix_.unit);
+  const bool zips = down.count <= kMaxChannels && across.target == Signed(down.count) * unit;
+  size_t pixel = across.count;  // in the source, where it may have more channels than are wanted
+  while (pixel <= kMaxChannels && Signed(pixel) * unit != down.source) ++pixel;
+  if (!zips && pixel > kMaxChannels) return false;
+
+  for (const MoveKernels* table = cpu.move; table != nullptr; table = table->narrower) {
+    table_name_ = table->name;
+    if (zips) {
+      const ChannelKernel& zip = table->zip[index][down.count - kMinChannels];
+      if (zip.run != nullptr && across.count >= zip.min_pixels) {
+        kernel_ = zip.run;
+        kernel_name_ = "zip";
+        min_columns_ = zip.min_pixels;
+        return true;
+      }
+    }
+    if (pixel <= kMaxChannels) {
+      const ChannelKernel& unzip = table->unzip[index][pixel - kMinChannels];
+      if (unzip.run != nullptr && down.count >= unzip.min_pixels) {
+        kernel_ = unzip.run;
+        kernel_name_ = "unzip";
+        min_rows_ = unzip.min_pixels;
+        reads_past_rows_ = pixel > across.count;
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns) {
+  const size_t unit = matrix_.unit;
+  kernel_ = copier_.kernels().units;
+  kernel_name_ = "units";
+  table_name_ = cpu.move->name;
+  if (unit > kMaxTileUnit || matrix_.source_step != Signed(unit) ||
+      matrix_.target_step != Signed(unit)) {
+    return;
+  }
+  const size_t index = TileIndex(unit);
+  const bool widened = index >= kPlainUnits;
+  const size_t side = unit <= 2 ? kLaneBytes >> (unit - 1) : unit <= 4 ? 4 : 2;
+  for (const MoveKernels* table = cpu.move; table != nullptr; table = table->narrower) {
+    const auto fits = [&](const TileKernel& kernel) {
+      return kernel.run != nullptr && rows >= kernel.min_rows && columns >= kernel.min_columns;
+    };
+    const bool tall = fits(table->tall_tiles[index]);
+    if (!tall && (widened || !fits(table->wide_tiles[index]))) continue;
+    const TileKernel& kernel = tall ? table->tall_tiles[index] : table->wide_tiles[index];
+    kernel_ = kernel.run;
+    kernel_name_ = tall ? "tall tiles" : "wide tiles";
+    table_name_ = table->name;
+    // No tile of a side that is long enough may come out narrow.
+    min_rows_ = std::max<size_t>(kernel.min_rows, std::min(rows, side));
+    min_columns_ = std::max<size_t>(kernel.min_columns, std::min(columns, side));
+    reads_past_rows_ = widened || columns < side;
+    writes_past_rows_ = widened || rows < side;
+    return;
+  }
+}
+
+void TransposePlan::PlanStaging(const Loop& across, TableArena& arena) {
+  const size_t row_bytes = matrix_.rows * matrix_.unit;
+  const bool is_tile_kernel = kernel_ != copier_.kernels().units;
+  const bool conflicts = is_tile_kernel && across.target % kConflictingStride == 0 &&
+                         matrix_.columns > 8 && row_bytes >= kCacheLine;
+  const bool streams = copier_.streams() && matrix_.target_step == Signed(matrix_.unit);
+  if (!writes_past_rows_ && !conflicts && !streams) return;
+
+  // A later tile along the rows must not find its row's start overwritten by the row before.
+  const bool needs_gaps = !IsPowerOfTwo(matrix_.unit) && is_tile_kernel;
+  staged_pitch_ = row_bytes + (needs_gaps ? kLaneBytes : 0);
+  if (staged_pitch_ * matrix_.columns * matrix_.batch.count + kLaneBytes > kStagingBytes) {
+    if (writes_past_rows_) {
+      kernel_ = copier_.kernels().units;
+      kernel_name_ = "units";
+      reads_past_rows_ = writes_past_rows_ = false;
+    }
+    return;
+  }
+  staged_rows_ = TakeTable(arena, matrix_.columns);
+  target_is_dense_ = true;
+  for (size_t i = 0; i < matrix_.columns; ++i) {
+    staged_rows_[i] = Signed(i * staged_pitch_);
+    target_is_dense_ &= staged_rows_[i] == target_rows_[i];
+  }
+}
+
+size_t TransposePlan::Cost() const {
+  constexpr size_t kMatrixCost = 16;
+  constexpr size_t kStagingCost = 5;
+  const size_t unit = matrix_.unit;
+  const size_t units = matrix_.rows * matrix_.columns;
+  size_t cost = kMatrixCost;
+  if (kernel_ == copier_.kernels().units) {
+    cost += units * MoveCost(unit) + matrix_.columns * kMatrixCost / 2;
+  } else if (source_rows_ == nullptr || target_rows_ == nullptr) {
+    cost += units * unit / 8;
+  } else {
+    // Whole tiles are paid for, at about three loads a lane, and more for the four rounds of bytes.
+    const size_t slot = unit == 3 ? 4 : unit > 4 ? 8 : unit;
+    const size_t side = kLaneBytes / slot;
+    const size_t lanes = RoundUp(matrix_.rows, side) * DivideRoundingUp(matrix_.columns, side);
+    cost += lanes * (unit == 1 && min_rows_ <= side && min_columns_ <= side ? 5 : 3);
+  }
+  if (writes_past_rows_ && !target_is_dense_)
+    cost += matrix_.columns * MoveCost(matrix_.rows * unit);
+  return cost * kCacheLine / (units * unit) + (writes_past_rows_ ? kStagingCost : 0);
+}
+
+Matrix TransposePlan::MatrixAt(const TileCursor& tile) const {
+  Matrix matrix = matrix_;
+  matrix.rows = tile.Side(kRows) * rows_per_step_;
+  matrix.columns = tile.Side(kColumns) * columns_per_step_;
+  matrix.batch.count = tile.Side(kBatch);
+  return matrix;
+}
+
+void TransposePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
+  if (staged_rows_ != nullptr) return RunStaged(source, target, begin, end);
+  TileCursor tile(tiling_, begin);
+  for (size_t i = begin; i < end; ++i, tile.Next()) {
+    Transpose(source, tile.source(), target + tile.target(), MatrixAt(tile));
+  }
+}
+
+// Not inlined, so that only staged plans have the buffer on their stack.
+__attribute__((noinline)) void TransposePlan::RunStaged(const uint8_t* source, uint8_t* target,
+                                                        size_t begin, size_t end) const {
+  alignas(kCacheLine) uint8_t buffer[kStagingBytes];
+  const CopyKernels& kernels = copier_.kernels();
+  TileCursor tile(tiling_, begin);
+  for (size_t i = begin; i < end; ++i, tile.Next()) {
+    Matrix matrix = MatrixAt(tile);
+    const size_t row_bytes = matrix.rows * matrix.unit;
+    const Loop batch = {matrix.batch.count, Signed(matrix.columns * staged_pitch_),
+                        matrix.batch.target};
+    matrix.target_rows = staged_rows_;
+    matrix.batch.target = batch.source;
+    Transpose(source, tile.source(), buffer, matrix);
+
+    uint8_t* to = target + tile.target();
+    if (target_is_dense_ && row_bytes == staged_pitch_) {
+      copier_.Copy(buffer, to, row_bytes * matrix.columns, batch, kOnce);
+    } else {
+      const bool streams = copier_.streams() && row_bytes >= kMinStreamedUnit;
+      (streams ? kernels.stream_units : kernels.units)(
+          buffer, to,
+          {staged_rows_, target_rows_, 1, matrix.columns, row_bytes, Signed(staged_pitch_), 0,
+           batch});
+    }
+  }
+  copier_.Finish();
+}
+
+void TransposePlan::Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target,
+                              const Matrix& matrix) const {
+  if (!reads_past_rows_ || source_end_ - position - tile_reach_ >= Signed(kLaneBytes)) {
+    kernel_(source + position, target, matrix);
+    return;
+  }
+  Matrix one = matrix;
+  one.batch = kOnce;
+  for (size_t b = 0; b < matrix.batch.count; ++b) {
+    const ptrdiff_t start = position + Signed(b) * matrix.batch.source;
+    TransposeAtEnd(source + start, source_end_ - start, target + Signed(b) * matrix.batch.target,
+                   one);
+  }
+}
+
+// The rows that end within a lane of the source's end are copied unit by unit.
+void TransposePlan::TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_t* target,
+                                   Matrix matrix) const {
+  const ptrdiff_t last_start = room - Signed(matrix.columns * matrix.unit + kLaneBytes);
+  const size_t rows = matrix.rows;
+  size_t safe = 0;
+  if (source_rows_ != nullptr) {
+    while (safe < rows && source_rows_[safe] <= last_start) ++safe;
+  } else if (last_start >= 0) {
+    safe = std::min<size_t>(rows, last_start / row_stride_ + 1);
+  }
+  if (safe < min_rows_) safe = 0;
+  matrix.rows = safe;
+  if (safe != 0) kernel_(source, target, matrix);
+  if (safe == rows) return;
+
+  target += safe * matrix.unit;
+  matrix.rows = rows - safe;
+  if (source_rows_ != nullptr) {
+    matrix.source_rows += safe;
+  } else {
+    static constexpr ptrdiff_t kFirstRow = 0;
+    source += Signed(safe) * row_stride_;
+    matrix.source_rows = &kFirstRow;
+    matrix.batch = {matrix.rows, row_stride_, Signed(matrix.unit)};
+    matrix.rows = 1;
+  }
+  copier_.kernels().units(source, target, matrix);
+}
+
+void TransposePlan::Describe(Text& text) const {
+  text.Append("%s/%s on %zux%zux%zu%s", kernel_name_, table_name_, matrix_.batch.count,
+              matrix_.rows, matrix_.columns,
+              staged_rows_ == nullptr ? ""
+              : copier_.streams()     ? " streamed"
+                                      : " staged");
+}
+
+}  // namespace spk

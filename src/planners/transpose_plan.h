@@ -1,0 +1,82 @@
+// A copy whose source and target are contiguous along different loops.
+//
+// A tile is a matrix. Its rows are the loops that are contiguous in the target, and its columns
+// those that are contiguous in the source. Each side takes further loops until it spans whole cache
+// lines, and a table of offsets hides from the kernel how many loops that took.
+//
+// A tile goes through a buffer on the stack if its kernel writes past the ends of rows, if the
+// target's rows would evict one another from the cache, or if the output is streamed.
+#ifndef SRC_PLANNERS_TRANSPOSE_PLAN_H_
+#define SRC_PLANNERS_TRANSPOSE_PLAN_H_
+
+#include "src/microkernels/dispatch.h"
+#include "src/nest.h"
+#include "src/planners/copier.h"
+#include "src/planners/table_arena.h"
+#include "src/planners/tiling.h"
+
+namespace spk {
+
+class TransposePlan {
+ public:
+  // Up to this many rows or columns always stay in one tile, if the unit has a tile kernel.
+  static constexpr size_t kMaxUncutSide = 32;
+
+  // `across` is the loop with the smallest source stride, which is positive. The arena is empty.
+  void Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t across, TableArena& arena);
+
+  // In loads for each cache line of output.
+  size_t Cost() const;
+
+  // For rows that lie in separate buffers: tables that the caller rewrites, of an uncut side.
+  ptrdiff_t* SourceRows() { return source_rows_; }
+  ptrdiff_t* TargetRows() {
+    target_is_dense_ = false;
+    return target_rows_;
+  }
+
+  size_t tiles() const { return tiling_.tiles(); }
+  void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  void Describe(Text& text) const;
+
+ private:
+  enum Side { kRows, kColumns, kBatch };
+  class Chain;
+
+  bool ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across);
+  void ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns);
+  void PlanStaging(const Loop& across, TableArena& arena);
+
+  Matrix MatrixAt(const TileCursor& tile) const;
+  void RunStaged(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  void Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target, const Matrix&) const;
+  void TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_t* target, Matrix) const;
+
+  Copier copier_;
+  TransposeFn kernel_;
+  const char* kernel_name_;
+  const char* table_name_;
+  size_t min_rows_;
+  size_t min_columns_;
+  bool reads_past_rows_;
+  bool writes_past_rows_;
+
+  Matrix matrix_;
+  ptrdiff_t* source_rows_;  // NULL where the kernel needs no table
+  ptrdiff_t* target_rows_;
+  ptrdiff_t row_stride_;  // of the innermost loop, in the source
+  size_t rows_per_step_;  // of the side's outermost loop, which is the one that is cut
+  size_t columns_per_step_;
+  ptrdiff_t source_end_;
+  ptrdiff_t tile_reach_;  // the furthest that a kernel reads from a tile's start
+
+  ptrdiff_t* staged_rows_;  // NULL if tiles are not staged
+  size_t staged_pitch_;
+  bool target_is_dense_;  // a matrix's target rows lie end to end, as do its staged ones
+
+  Tiling tiling_;
+};
+
+}  // namespace spk
+
+#endif  // SRC_PLANNERS_TRANSPOSE_PLAN_H_
