@@ -1,0 +1,80 @@
+#include "src/operators/copy_operator.h"
+
+#include <algorithm>
+
+namespace spk {
+namespace {
+
+const CopyOperator& AsCopy(const spk_operator& op) { return static_cast<const CopyOperator&>(op); }
+
+void Describe(const spk_operator& op, Text& text) { AsCopy(op).copy.Describe(text); }
+
+// Whether the innermost `depth` loops of a target reach a byte of themselves moved by `distance`.
+// Each stride steps past the loops inside it, so only two of its multiples can come near.
+// NOLINTNEXTLINE(misc-no-recursion): once for each loop
+bool MeetsItself(const Nest& nest, size_t depth, size_t distance) {
+  size_t reach = nest.unit;
+  for (size_t i = 0; i < depth; ++i) reach += (nest.loops[i].count - 1) * nest.loops[i].target;
+  if (distance >= reach) return false;
+  if (depth == 0) return true;
+  const Loop& loop = nest.loops[depth - 1];
+  const size_t stride = loop.target;
+  const size_t steps = distance / stride;
+  return MeetsItself(nest, depth - 1, distance % stride) ||
+         (steps + 1 < loop.count && MeetsItself(nest, depth - 1, stride - distance % stride));
+}
+
+Overlap JudgeInPlace(const spk_operator& op, ptrdiff_t distance) {
+  const Nest& nest = AsCopy(op).copy.nest();
+  return nest.depth == 0 && distance == nest.source_offset - nest.target_offset
+             ? Overlap::kAlreadyInPlace
+             : Overlap::kRefused;
+}
+
+// Two windows of one buffer may also interleave, if their strides are equal.
+Overlap JudgeOverlap(const spk_operator& op, ptrdiff_t distance) {
+  const Nest& nest = AsCopy(op).copy.nest();
+  const bool are_windows =
+      nest.depth != 0 && std::all_of(nest.loops, nest.loops + nest.depth,
+                                     [](const Loop& loop) { return loop.source == loop.target; });
+  if (!are_windows) return JudgeInPlace(op, distance);
+  const auto shift =
+      Signed(static_cast<size_t>(distance) + nest.target_offset - nest.source_offset);
+  return MeetsItself(nest, nest.depth, Magnitude(shift)) ? Overlap::kRefused : Overlap::kHarmless;
+}
+
+constexpr Engine kCopyEngine = {[](spk_operator& op, size_t begin, size_t end) {
+                                  AsCopy(op).copy.Run(op.input, op.output, begin, end);
+                                },
+                                Describe, nullptr, JudgeOverlap};
+
+constexpr Engine kFillEngine = {[](spk_operator& op, size_t begin, size_t end) {
+                                  AsCopy(op).copy.Run(AsCopy(op).value, op.output, begin, end);
+                                },
+                                Describe};
+
+}  // namespace
+
+spk_status CopyOperator::PlanCopy(const spk_view& view) {
+  size_t bytes = 0;
+  SPK_TRY(SetDenseOutput(*this, view.rank, view.shape, &bytes));
+  if (bytes != 0) {
+    NestFromView(view, element_size, 0, &copy.nest());
+    PlanNest();
+  }
+  return spk_status_success;
+}
+
+void CopyOperator::PlanNest() {
+  copy.Plan(*cpu, arena);
+  SetWork(kCopyEngine, copy.tiles(), copy.touched_bytes());
+}
+
+void CopyOperator::PlanFill(size_t bytes) {
+  copy.nest().Reset(element_size);
+  copy.nest().Wrap({bytes / element_size, 0, Signed(element_size)});
+  copy.Plan(*cpu, arena);
+  SetWork(kFillEngine, copy.tiles(), bytes);
+}
+
+}  // namespace spk
