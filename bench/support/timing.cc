@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 
 namespace spk::bench {
 namespace {
@@ -11,11 +12,20 @@ constexpr double kBatchSeconds = 0.001;
 // A call this long is far past the caches, so it needs no warming, and it averages out noise.
 constexpr double kLongCallSeconds = 0.01;
 constexpr size_t kLongCallRounds = 2;
+constexpr size_t kAttempts = 3;
 
+// Tries again if the process spent a good part of the batch waiting for a core.
 double Seconds(const Batch& batch, size_t repeats) {
-  const auto start = std::chrono::steady_clock::now();
-  batch(repeats);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  double best = HUGE_VAL;
+  for (size_t attempt = 0; attempt < kAttempts; ++attempt) {
+    const std::clock_t cpu_start = std::clock();
+    const auto start = std::chrono::steady_clock::now();
+    batch(repeats);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    best = std::min(best, elapsed.count());
+    if (static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC > 0.8 * best) break;
+  }
+  return best;
 }
 
 double SecondsPerCall(const Batch& batch, size_t& repeats) {
