@@ -134,11 +134,13 @@ Race Mean(const Tensor& tensor, const Xnnpack* xnnpack) {
   const auto reshape = xnnpack->Find<Xnnpack::ReshapeReduce>("xnn_reshape_reduce_nd");
   const auto setup = xnnpack->Find<Xnnpack::SetupReduce>("xnn_setup_reduce_nd");
   const auto run = xnnpack->Find<Xnnpack::Run>("xnn_run_operator");
+  // It asks for a workspace for f32 too, but takes one as the sign to convert the sums.
+  void* scratch = tensor.datatype == spk_datatype_f32 ? nullptr : &workspace;
   return {ours, Repeat([=] {
             size_t needed = 0;
             Xnnpack::Check(reshape(theirs, axes.size(), axes.data(), kRank, tensor.shape.data(),
                                    &needed, nullptr));
-            Xnnpack::Check(setup(theirs, needed ? &workspace : nullptr, &input, &output));
+            Xnnpack::Check(setup(theirs, scratch, &input, &output));
             Xnnpack::Check(run(theirs, nullptr));
           })};
 }
