@@ -28,7 +28,7 @@ struct Image ReadPhoto(const char* path) {
 
 /* Colour bars that darken downward, under diagonal lines that turn where they are mirrored. */
 struct Image DrawTestCard(void) {
-  enum { kHeight = 1080, kWidth = 1920, kBarWidth = 150, kLineSpacing = 128, kLineWidth = 12 };
+  enum { kHeight = 1080, kWidth = 1920, kBarWidth = 128, kLineSpacing = 128, kLineWidth = 12 };
   uint8_t* pixels = AllocateBytes((size_t)kHeight * kWidth * kChannels);
   uint8_t* next = pixels;
   for (size_t y = 0; y < kHeight; ++y) {

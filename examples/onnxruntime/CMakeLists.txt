@@ -1,0 +1,9 @@
+# ONNX Runtime hands its API to the library that it loads, so only the header is needed.
+find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h REQUIRED
+          PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+find_package(Threads REQUIRED)
+
+add_library(stridepack_onnxruntime MODULE attributes.c bridge.c operators.c register.c)
+set_target_properties(stridepack_onnxruntime PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(stridepack_onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INCLUDE_DIR}")
+target_link_libraries(stridepack_onnxruntime PRIVATE stridepack::stridepack Threads::Threads)

@@ -1,0 +1,9 @@
+#ifndef STRIDEPACK_EXAMPLES_ONNXRUNTIME_ATTRIBUTES_H_
+#define STRIDEPACK_EXAMPLES_ONNXRUNTIME_ATTRIBUTES_H_
+
+#include "operators.h"
+
+/* Fills in all of `node` but its element type. Attributes that it lacks get ONNX's defaults. */
+OrtStatus* ReadAttributes(const OrtKernelInfo* info, struct Node* node);
+
+#endif /* STRIDEPACK_EXAMPLES_ONNXRUNTIME_ATTRIBUTES_H_ */

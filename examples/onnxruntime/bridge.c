@@ -1,0 +1,75 @@
+#include "bridge.h"
+
+const OrtApi* ort;
+
+OrtStatus* ToOrtStatus(enum spk_status status) {
+  switch (status) {
+    case spk_status_success:
+      return NULL;
+    case spk_status_invalid_parameter:
+      return ort->CreateStatus(ORT_INVALID_ARGUMENT, spk_get_error_message());
+    case spk_status_unsupported_parameter:
+      return ort->CreateStatus(ORT_NOT_IMPLEMENTED, spk_get_error_message());
+    default:
+      return ort->CreateStatus(ORT_FAIL, spk_get_error_message());
+  }
+}
+
+OrtStatus* Require(int condition, const char* message) {
+  return condition ? NULL : ort->CreateStatus(ORT_INVALID_ARGUMENT, message);
+}
+
+OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor* tensor) {
+  *tensor = (struct Tensor){0};
+  const OrtValue* value = NULL;
+  ORT_TRY(ort->KernelContext_GetInput(context, index, &value));
+  if (value == NULL) {
+    return NULL;
+  }
+  ONNXTensorElementDataType type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+  const int64_t* extents = NULL;
+  ORT_TRY(ort->GetTensorElementTypeAndShapeDataReference(value, &type, &extents, &tensor->rank));
+  ORT_TRY(Require(tensor->rank <= SPK_MAX_RANK, "an input's rank is above SPK_MAX_RANK"));
+  tensor->count = 1;
+  for (size_t axis = 0; axis < tensor->rank; ++axis) {
+    tensor->shape[axis] = (size_t)extents[axis];
+    tensor->count *= tensor->shape[axis];
+  }
+  return tensor->count == 0 ? NULL : ort->GetTensorData(value, &tensor->data);
+}
+
+OrtStatus* AllocateOutput(OrtKernelContext* context, spk_operator_t op, size_t index, void** data) {
+  size_t rank = 0;
+  size_t shape[SPK_MAX_RANK];
+  SPK_TRY(spk_get_output_shape(op, index, &rank, shape));
+  int64_t extents[SPK_MAX_RANK];
+  for (size_t axis = 0; axis < rank; ++axis) {
+    extents[axis] = (int64_t)shape[axis];
+  }
+  OrtValue* value = NULL;
+  ORT_TRY(ort->KernelContext_GetOutput(context, index, extents, rank, &value));
+  *data = NULL;
+  return value == NULL ? NULL : ort->GetTensorMutableData(value, data);
+}
+
+struct SessionThreads {
+  const OrtKernelContext* context;
+  OrtStatus* status;
+};
+
+static void ParallelFor(void* context, void (*task)(void*, size_t), void* task_context,
+                        size_t count) {
+  struct SessionThreads* threads = context;
+  if (threads->status == NULL) {
+    threads->status = ort->KernelContext_ParallelFor(threads->context, task, count,
+                                                     /*num_batch=*/0, task_context);
+  }
+}
+
+OrtStatus* RunOnSessionThreads(const OrtKernelContext* context, spk_operator_t op) {
+  struct SessionThreads threads = {context, NULL};
+  /* ONNX Runtime does not tell a kernel how many threads it has. */
+  const struct spk_executor executor = {ParallelFor, &threads, /*num_threads=*/0};
+  SPK_TRY(spk_run_operator_on(op, &executor));
+  return threads.status;
+}

@@ -1,0 +1,46 @@
+/* ONNX Runtime's tensors, errors and threads, in the forms that stridepack takes. */
+#ifndef STRIDEPACK_EXAMPLES_ONNXRUNTIME_BRIDGE_H_
+#define STRIDEPACK_EXAMPLES_ONNXRUNTIME_BRIDGE_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <onnxruntime_c_api.h>
+#include <stridepack.h>
+
+/* Returns from the caller if a call to ONNX Runtime, or to stridepack, fails. */
+#define ORT_TRY(call)            \
+  do {                           \
+    OrtStatus* failure = (call); \
+    if (failure != NULL) {       \
+      return failure;            \
+    }                            \
+  } while (0)
+#define SPK_TRY(call) ORT_TRY(ToOrtStatus(call))
+
+/* Set once, when the library is first registered. */
+extern const OrtApi* ort;
+
+/* An optional input that is absent has no data and a count of 0. */
+struct Tensor {
+  const void* data;
+  size_t count;
+  size_t rank;
+  size_t shape[SPK_MAX_RANK];
+};
+
+/* NULL for success; otherwise carries stridepack's message. */
+OrtStatus* ToOrtStatus(enum spk_status status);
+
+/* NULL if `condition` holds; otherwise an invalid argument with that message. */
+OrtStatus* Require(int condition, const char* message);
+
+OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor* tensor);
+
+/* Allocates output `index` in the shape that the reshaped `op` gives it. */
+OrtStatus* AllocateOutput(OrtKernelContext* context, spk_operator_t op, size_t index, void** data);
+
+/* Runs `op`, which is set up, on the session's intra-operator threads. */
+OrtStatus* RunOnSessionThreads(const OrtKernelContext* context, spk_operator_t op);
+
+#endif /* STRIDEPACK_EXAMPLES_ONNXRUNTIME_BRIDGE_H_ */

@@ -1,0 +1,136 @@
+/* stridepack validates every value. What is checked here is what it cannot see: that the arrays
+ * it is given are as long as it is told. */
+#include "operators.h"
+
+#include <stdlib.h>
+
+static OrtStatus* GetInputs(const struct Call* call, size_t count, struct Tensor* tensors) {
+  for (size_t i = 0; i < count; ++i) {
+    ORT_TRY(GetInput(call->context, i, &tensors[i]));
+  }
+  return NULL;
+}
+
+static int IsAbsentOrHas(const struct Tensor* tensor, size_t count) {
+  return tensor->count == 0 || tensor->count == count;
+}
+
+static OrtStatus* AllocateScratch(struct Call* call, size_t count, size_t size) {
+  call->scratch = calloc(count, size);
+  return call->scratch == NULL ? ort->CreateStatus(ORT_FAIL, "out of memory") : NULL;
+}
+
+/* The steps after reshape, for an operator with one input and one output. */
+static OrtStatus* SetUpAndRun(const struct Call* call, const struct Tensor* input) {
+  void* output = NULL;
+  ORT_TRY(AllocateOutput(call->context, call->op, 0, &output));
+  SPK_TRY(spk_setup_operator(call->op, input->data, output));
+  return RunOnSessionThreads(call->context, call->op);
+}
+
+/* [end_mask] */
+static uint32_t EndMaskLikeOnnxRuntime(size_t count, const int64_t* ends) {
+  uint32_t mask = 0;
+  for (size_t i = 0; i < count && i < SPK_MAX_SLICE_ENTRIES; ++i) {
+    mask |= (uint32_t)(ends[i] == INT32_MAX || ends[i] == INT64_MAX) << i;
+  }
+  return mask;
+}
+/* [end] */
+
+OrtStatus* ComputeSlice(const struct Node* node, struct Call* call) {
+  enum { kData, kStarts, kEnds, kAxes, kSteps, kCount };
+  struct Tensor in[kCount];
+  ORT_TRY(GetInputs(call, kCount, in));
+  const size_t count = in[kStarts].count;
+  ORT_TRY(Require(in[kEnds].count == count && IsAbsentOrHas(&in[kAxes], count) &&
+                      IsAbsentOrHas(&in[kSteps], count),
+                  "starts, ends, axes and steps must be equally long"));
+  const struct spk_strided_slice_spec spec = {
+      .count = count,
+      .begin = in[kStarts].data,
+      .end = in[kEnds].data,
+      .strides = in[kSteps].data,
+      .axes = in[kAxes].data,
+      .end_mask = EndMaskLikeOnnxRuntime(count, in[kEnds].data),
+  };
+  SPK_TRY(spk_create_strided_slice(node->element_size, SPK_FLAG_CLAMP_BACKWARD_BEGIN, &call->op));
+  SPK_TRY(spk_reshape_strided_slice(call->op, in[kData].rank, in[kData].shape, &spec));
+  return SetUpAndRun(call, &in[kData]);
+}
+
+OrtStatus* ComputePad(const struct Node* node, struct Call* call) {
+  enum { kData, kPads, kValue, kAxes, kCount };
+  struct Tensor in[kCount];
+  ORT_TRY(GetInputs(call, kCount, in));
+  const size_t num_axes = in[kAxes].count != 0 ? in[kAxes].count : in[kData].rank;
+  ORT_TRY(Require(in[kPads].count == 2 * num_axes, "pads must have two values for each axis"));
+  ORT_TRY(Require(IsAbsentOrHas(&in[kValue], 1), "constant_value must be one element"));
+  const int64_t* before = in[kPads].data;
+  const int64_t* after = before == NULL ? NULL : before + num_axes;
+  SPK_TRY(spk_create_pad(node->element_size, node->pad_mode, SPK_FLAG_UNBOUNDED_MIRROR, &call->op));
+  SPK_TRY(spk_reshape_pad_axes(call->op, in[kData].rank, in[kData].shape, num_axes, in[kAxes].data,
+                               before, after, in[kValue].data));
+  return SetUpAndRun(call, &in[kData]);
+}
+
+OrtStatus* ComputeSplit(const struct Node* node, struct Call* call) {
+  enum { kData, kSizes, kCount };
+  struct Tensor in[kCount];
+  ORT_TRY(GetInputs(call, kCount, in));
+  ORT_TRY(Require(IsAbsentOrHas(&in[kSizes], node->num_outputs),
+                  "split must have one size for each output"));
+  SPK_TRY(spk_create_split(node->element_size, node->num_outputs, node->split_flags, &call->op));
+  SPK_TRY(
+      spk_reshape_split(call->op, in[kData].rank, in[kData].shape, node->axis, in[kSizes].data));
+
+  ORT_TRY(AllocateScratch(call, node->num_outputs, sizeof(void*)));
+  void** outputs = call->scratch;
+  for (size_t i = 0; i < node->num_outputs; ++i) {
+    ORT_TRY(AllocateOutput(call->context, call->op, i, &outputs[i]));
+  }
+  SPK_TRY(spk_setup_split(call->op, in[kData].data, outputs));
+  return RunOnSessionThreads(call->context, call->op);
+}
+
+OrtStatus* ComputeConcat(const struct Node* node, struct Call* call) {
+  const size_t count = node->num_inputs;
+  ORT_TRY(AllocateScratch(call, count, sizeof(struct Tensor) + sizeof(size_t*) + sizeof(void*)));
+  struct Tensor* in = call->scratch;
+  const size_t** shapes = (const size_t**)(in + count);
+  const void** inputs = (const void**)(shapes + count);
+  ORT_TRY(GetInputs(call, count, in));
+  for (size_t i = 0; i < count; ++i) {
+    ORT_TRY(Require(in[i].rank == in[0].rank, "the inputs must have the same rank"));
+    shapes[i] = in[i].shape;
+    inputs[i] = in[i].data;
+  }
+  SPK_TRY(spk_create_concat(node->element_size, count, 0, &call->op));
+  SPK_TRY(spk_reshape_concat(call->op, in[0].rank, shapes, node->axis));
+
+  void* output = NULL;
+  ORT_TRY(AllocateOutput(call->context, call->op, 0, &output));
+  SPK_TRY(spk_setup_concat(call->op, inputs, output));
+  return RunOnSessionThreads(call->context, call->op);
+}
+
+OrtStatus* ComputeTranspose(const struct Node* node, struct Call* call) {
+  struct Tensor data;
+  ORT_TRY(GetInputs(call, 1, &data));
+  const int64_t* perm = node->perm_size == 0 ? NULL : node->perm;
+  ORT_TRY(Require(perm == NULL || node->perm_size == data.rank, "perm must name every axis"));
+  SPK_TRY(spk_create_transpose(node->element_size, 0, &call->op));
+  SPK_TRY(spk_reshape_transpose(call->op, data.rank, data.shape, perm));
+  return SetUpAndRun(call, &data);
+}
+
+OrtStatus* ComputeReduceMean(const struct Node* node, struct Call* call) {
+  enum { kData, kAxes, kCount };
+  struct Tensor in[kCount];
+  ORT_TRY(GetInputs(call, kCount, in));
+  SPK_TRY(spk_create_reduce(spk_reduce_mean, node->datatype, NULL, NULL, node->reduce_flags,
+                            &call->op));
+  SPK_TRY(spk_reshape_reduce(call->op, in[kData].rank, in[kData].shape, in[kAxes].count,
+                             in[kAxes].data));
+  return SetUpAndRun(call, &in[kData]);
+}

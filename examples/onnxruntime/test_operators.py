@@ -1,0 +1,176 @@
+"""Compares the custom operators with ONNX Runtime's own kernels."""
+
+import json
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnx.parser
+import onnxruntime
+from convert import DOMAIN, convert
+from numpy.typing import NDArray
+from sessions import load_example_model, make_options, open_builtin, open_stridepack
+
+Inputs = dict[str, NDArray[Any]]
+
+INT32_MAX = 2**31 - 1
+INT64_MAX = 2**63 - 1
+SHAPE = (3, 4, 5)
+
+# A node, and the values of its int64 inputs. x has SHAPE, and v is one element.
+Case = tuple[str, dict[str, list[int]]]
+CASES: list[Case] = [
+    ("y = Slice(x, b, e)", {"b": [1, -3], "e": [100, -1]}),
+    ("y = Slice(x, b, e, a)", {"b": [1, 0], "e": [4, 2], "a": [-1, 0]}),
+    ("y = Slice(x, b, e, , s)", {"b": [2, 0], "e": [-100, 4], "s": [-1, 3]}),
+    ("y = Slice(x, b, e)", {"b": [2], "e": [1]}),
+    ("y = Slice(x, b, e, a, s)", {"b": [-10], "e": [-10], "a": [1], "s": [-1]}),
+    ("y = Slice(x, b, e, a, s)", {"b": [2], "e": [INT32_MAX], "a": [2], "s": [-1]}),
+    ("y = Slice(x, b, e, a, s)", {"b": [3], "e": [INT64_MAX], "a": [2], "s": [-2]}),
+    ("y = Pad(x, p)", {"p": [0, 1, 2, 3, 0, 1]}),
+    ("y = Pad(x, p, v)", {"p": [1, -1, 0, 0, 2, -2]}),
+    ("y = Pad(x, p, v, a)", {"p": [1, 2, 3, 0], "a": [-1, 0]}),
+    ('y = Pad<mode = "reflect">(x, p)', {"p": [0, 3, 1, 2, 0, 4]}),
+    ('y = Pad<mode = "edge">(x, p, , a)', {"p": [7, 2], "a": [1]}),
+    ('y = Pad<mode = "wrap">(x, p)', {"p": [1, 1, 2, 0, 3, 1]}),
+    ("y, z = Split<axis = -1>(x, s)", {"s": [1, 4]}),
+    ("y, z = Split(x, s)", {"s": [0, 3]}),
+    ("y, z, w = Split<axis = 2, num_outputs = 3>(x)", {}),
+    ("y = Concat<axis = -2>(x, x, x)", {}),
+    ("y = Concat<axis = 0>(x)", {}),
+    ("y = Transpose(x)", {}),
+    ("y = Transpose<perm = [1, 2, 0]>(x)", {}),
+    ("y = ReduceMean(x)", {}),
+    ("y = ReduceMean(x, a)", {"a": []}),
+    ("y = ReduceMean<keepdims = 0>(x)", {}),
+    ("y = ReduceMean<keepdims = 0>(x, a)", {"a": [-1, 0]}),
+    ("y = ReduceMean<noop_with_empty_axes = 1>(x)", {}),
+]
+
+# A case, and a part of the message that refuses it.
+REFUSALS: list[tuple[Case, str]] = [
+    (("y = Slice(x, b, e)", {"b": [0, 0], "e": [1]}), "equally long"),
+    (("y = Slice(x, b, e, a)", {"b": [0], "e": [1], "a": [3]}), "spk_reshape_strided_slice"),
+    (("y = Slice(x, b, e)", {"b": [0] * 40, "e": [1] * 40}), "spk_reshape_strided_slice"),
+    (("y = Pad(x, p)", {"p": [1, 1]}), "two values for each axis"),
+    (("y = Pad(x, p, x)", {"p": [0] * 6}), "one element"),
+    (("y = Pad(x, p, , a)", {"p": [1] * 4, "a": [0, -3]}), "spk_reshape_pad_axes"),
+    (('y = Pad<mode = "mirror">(x, p)', {"p": [0] * 6}), "mode must be"),
+    (("y, z = Split(x, s)", {"s": [3]}), "one size for each output"),
+    (("y, z = Split(x, s)", {"s": [2, 2]}), "spk_reshape_split"),
+    (("y = Concat<axis = 0>(x, v)", {}), "same rank"),
+    (("y = Transpose<perm = [1, 0]>(x)", {}), "every axis"),
+    (("y = ReduceMean(x, a)", {"a": [3]}), "spk_reshape_reduce"),
+]
+
+
+def random_tensor(shape: tuple[int, ...], dtype: str = "float32") -> NDArray[Any]:
+    return np.asarray(np.random.default_rng(shape).uniform(0, 100, shape)).astype(dtype)
+
+
+def make_model(case: Case, dtype: str = "float32") -> tuple[onnx.ModelProto, Inputs]:
+    """A model of one node, whose inputs are all given at run time."""
+    text, indices = case
+    node = onnx.parser.parse_node(text)
+    inputs = {"x": random_tensor(SHAPE, dtype), "v": random_tensor((), dtype)}
+    inputs |= {name: np.array(values, np.int64) for name, values in indices.items()}
+
+    def declare(name: str, like: NDArray[Any]) -> onnx.ValueInfoProto:
+        element_type = onnx.helper.np_dtype_to_tensor_dtype(like.dtype)
+        return onnx.helper.make_tensor_value_info(name, element_type, None)
+
+    graph = onnx.helper.make_graph(
+        [node],
+        "one_node",
+        [declare(name, value) for name, value in inputs.items()],
+        [declare(name, inputs["x"]) for name in node.output],
+    )
+    opsets = [onnx.helper.make_opsetid("", 19)]
+    return onnx.helper.make_model(graph, ir_version=9, opset_imports=opsets), inputs
+
+
+class OperatorsTest(unittest.TestCase):
+    def assert_same_outputs(self, actual: list[Any], expected: list[Any], means: int) -> None:
+        """Moved data must be exact. The last `means` outputs may be summed in another order."""
+        for index, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
+            is_mean = index >= len(expected) - means
+            rounding = 1e-3 if theirs.dtype == np.float16 else 1e-4
+            np.testing.assert_allclose(ours, theirs, rtol=rounding if is_mean else 0, strict=True)
+
+    def test_each_operator_and_element_size(self) -> None:
+        for case in CASES:
+            is_mean = "ReduceMean" in case[0]
+            for dtype in ("float32", "float16", "float64", "int32", "int64", "uint8"):
+                if is_mean and dtype == "uint8":
+                    continue  # ONNX has no 8-bit ReduceMean.
+                with self.subTest(case=case, dtype=dtype):
+                    model, inputs = make_model(case, dtype)
+                    self.assert_same_outputs(
+                        open_stridepack(model, make_options(1)).run(None, inputs),
+                        open_builtin(model, make_options(1)).run(None, inputs),
+                        means=int(is_mean),
+                    )
+
+    def test_bad_inputs_fail_with_a_message(self) -> None:
+        for case, message in REFUSALS:
+            with self.subTest(case=case), self.assertRaisesRegex(Exception, message):
+                model, inputs = make_model(case)
+                open_stridepack(model, make_options(1)).run(None, inputs)
+
+    def test_model_with_changing_shapes_from_many_threads(self) -> None:
+        model = load_example_model()
+        shapes = [(1, 22, 22, 3), (2, 64, 38, 3), (1, 224, 224, 3), (1, 480, 640, 3)]
+        requests = [{"image": random_tensor(shape)} for shape in shapes]
+        builtin = open_builtin(model, make_options(1))
+        expected = [builtin.run(None, inputs) for inputs in requests]
+        session = open_stridepack(model, make_options(3))
+
+        def run_and_compare(turn: int) -> None:
+            which = turn % len(requests)
+            self.assert_same_outputs(session.run(None, requests[which]), expected[which], means=1)
+
+        with ThreadPoolExecutor(max_workers=6) as callers:
+            list(callers.map(run_and_compare, range(120)))
+
+    def test_work_goes_to_the_session_thread_pool(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            options = make_options(2)
+            options.enable_profiling = True
+            options.profile_file_prefix = str(Path(folder, "profile"))
+            session = open_stridepack(load_example_model(), options)
+            session.run(None, {"image": random_tensor((1, 1024, 1024, 3))})
+            events = json.loads(Path(session.end_profiling()).read_text())
+        # The pool logs a block size for each loop that it is given.
+        parallel = {
+            event["args"]["op_name"]
+            for event in events
+            if event["cat"] == "Node"
+            and event["args"]["thread_scheduling_stats"]["main_thread"]["block_size"]
+        }
+        self.assertEqual(parallel, {"Slice", "Pad", "Split", "Concat", "Transpose", "ReduceMean"})
+
+    def test_unsupported_nodes_stay_with_onnx_runtime(self) -> None:
+        model = onnx.parser.parse_model("""
+            <ir_version: 9, opset_import: ["" : 18]>
+            mixed (float[2, 2] x, string[2] text) => (float[1, 2] y, string[4] twice)
+            <int32[1] begin = {1}, int32[1] end = {2}> {
+                transposed = Transpose(x)
+                y = Slice(transposed, begin, end)
+                twice = Concat<axis = 0>(text, text)
+            }""")
+        self.assertEqual([node.domain for node in convert(model).graph.node], [DOMAIN, "", ""])
+
+    def test_old_opsets_are_refused(self) -> None:
+        model = load_example_model()
+        model.opset_import[0].version = 17
+        with self.assertRaisesRegex(ValueError, "opset 17"):
+            convert(model)
+
+
+if __name__ == "__main__":
+    onnxruntime.set_default_logger_severity(4)  # The refusals would each be logged as an error.
+    unittest.main()
