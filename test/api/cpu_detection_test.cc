@@ -23,12 +23,12 @@ void AbortUnlessIsaIs(const std::string& expected) {
   AbortIfFault(spk_get_isa() == expected ? "" : spk_get_isa() + (" is not " + expected));
 }
 
-[[noreturn]] void CheckEachOperatorAndExit() {
-  Random random(1);
-  for (const Kind kind : kAllKinds) {
-    for (const size_t bytes : {300, 5000, 150000}) {
-      AbortIfFault(Check(RandomCase(random, kind, bytes), OnShuffledTasks(2), random));
-    }
+[[noreturn]] void CheckRandomCasesAndExit(size_t count) {
+  Random random(VariedSeed(count));
+  for (size_t i = kAllKinds.size() + ScaledByEffort(count); i > 0; --i) {
+    const Case c =
+        RandomCase(random, kAllKinds[i % kAllKinds.size()], size_t{1200} << random.Below(9));
+    AbortIfFault(Check(c, OnShuffledTasks(2), random));
   }
   std::exit(0);
 }
@@ -47,22 +47,41 @@ TEST(CpuDetectionDeathTest, FallsBackWhenCpuinfoCannotInitialize) {
     setrlimit(RLIMIT_NOFILE, &files);
     AbortIfFault(cpuinfo_initialize() ? "cpuinfo did not fail" : "");
     AbortUnlessIsaIs(kBaselineIsa);
-    CheckEachOperatorAndExit();
+    CheckRandomCasesAndExit(100);
   });
+}
+
+// cpuinfo keeps its tables on the heap, so they can be changed before the library reads them.
+void ReportCachesOf(uint32_t bytes) {
+  AbortIfFault(cpuinfo_initialize() ? "" : "cpuinfo failed");
+  for (uint32_t i = 0; i < cpuinfo_get_processors_count(); ++i) {
+    const auto& caches = cpuinfo_get_processor(i)->cache;
+    for (const cpuinfo_cache* cache : {caches.l1d, caches.l2, caches.l3, caches.l4}) {
+      if (cache != nullptr) const_cast<cpuinfo_cache*>(cache)->size = bytes;
+    }
+  }
 }
 
 TEST(CpuDetectionDeathTest, WorksWithoutCacheSizes) {
   ExpectChildSucceeds([] {
-    AbortIfFault(cpuinfo_initialize() ? "" : "cpuinfo failed");
-    // cpuinfo keeps these tables on the heap, so they can be changed before the library reads them.
-    for (uint32_t i = 0; i < cpuinfo_get_processors_count(); ++i) {
-      auto& caches = const_cast<cpuinfo_processor*>(cpuinfo_get_processor(i))->cache;
-      for (const cpuinfo_cache* cache : {caches.l1d, caches.l2, caches.l3, caches.l4}) {
-        if (cache != nullptr) *const_cast<cpuinfo_cache*>(cache) = {};
-      }
-      caches = {};
-    }
-    CheckEachOperatorAndExit();
+    ReportCachesOf(0);
+    CheckRandomCasesAndExit(100);
+  });
+}
+
+TEST(CpuDetectionDeathTest, WorksWithHugeCaches) {
+  ExpectChildSucceeds([] {
+    ReportCachesOf(UINT32_MAX);
+    CheckRandomCasesAndExit(300);
+  });
+}
+
+// This also brings streaming stores, which are for outputs past the cache, within reach of many
+// small cases.
+TEST(CpuDetectionDeathTest, WorksWithTinyCaches) {
+  ExpectChildSucceeds([] {
+    ReportCachesOf(1024);
+    CheckRandomCasesAndExit(3000);
   });
 }
 

@@ -46,6 +46,12 @@ TEST(Examples, StridedSliceRanges) {
   ExpectOutput(StridedSlice({2, 3}, {1}, {INT64_MAX}).WithAxes({-1}), {2, 2}, {2, 3, 5, 6});
 }
 
+TEST(Examples, StridedSliceClampsABackwardBeginOnRequest) {
+  const uint32_t flag = SPK_FLAG_CLAMP_BACKWARD_BEGIN;
+  ExpectOutput(StridedSlice({5}, {-99}, {-99}, {-1}).WithFlags(flag), {1}, {1});
+  ExpectOutput(StridedSlice({0}, {-99}, {-99}, {-1}).WithFlags(flag), {0}, {});
+}
+
 TEST(Examples, StridedSliceMasks) {
   const Case backward = StridedSlice({4}, {2}, {1}, {-1});
   ExpectOutput(backward.WithMask(&Masks::begin, 1), {2}, {4, 3});
@@ -90,6 +96,12 @@ TEST(Examples, PadsLongerThanTheAxis) {
   ExpectOutput(unbounded(spk_pad_symmetric, 2), {7}, {1, 2, 2, 1, 1, 2, 2});
   ExpectOutput(unbounded(spk_pad_wrap, 2), {7}, {1, 2, 1, 2, 1, 2, 1});
   ExpectOutput(Pad(spk_pad_symmetric, {2}, {2}, {2}), {6}, {2, 1, 1, 2, 2, 1});
+}
+
+TEST(Examples, PadOfNamedAxes) {
+  const Case c = Pad(spk_pad_edge, {1, 2}, {1}, {0});
+  ExpectOutput(c, {2, 2}, {1, 2, 1, 2});
+  ExpectOutput(c.WithAxes({-1}), {1, 3}, {1, 1, 2});
 }
 
 TEST(Examples, PadCropsFirst) {

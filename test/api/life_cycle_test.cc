@@ -111,6 +111,8 @@ TEST_P(LifeCycle, CallsForOtherKindsChangeNothing) {
       ExpectFailure(Reshape(op(), other.WithInputView(reference::InputView(other))), kInvalid,
                     reshape + "_view");
     }
+    if (kind == Kind::kPad)
+      ExpectFailure(Reshape(op(), other.WithAxes({1, 0})), kInvalid, reshape + "_axes");
     if (SetupName(kind) != SetupName(GetParam())) {
       ExpectFailure(Buffers(other, {}).SetUp(op()), kInvalid, SetupName(kind), {"op"});
     }

@@ -13,10 +13,14 @@ namespace {
 using Floats = std::vector<double>;
 
 // `pattern` repeats to fill the input.
+Bytes ReduceRepeated(const Case& c, const Bytes& pattern) {
+  Tensors inputs;
+  inputs.push_back(Repeat(pattern, ElementCount(c.shape) * c.element_size / pattern.size()));
+  return OutputsFor(c, inputs, OnShuffledTasks(2))[0];
+}
+
 void ExpectFloats(const Case& c, const Floats& pattern, const Floats& expected) {
-  const Bytes input =
-      Repeat(EncodeFloats(c.datatype, pattern), ElementCount(c.shape) / pattern.size());
-  const Bytes output = OutputsFor(c, {input}, OnShuffledTasks(2))[0];
+  const Bytes output = ReduceRepeated(c, EncodeFloats(c.datatype, pattern));
   ASSERT_EQ(output.size(), expected.size() * c.element_size) << ToString(c);
   for (size_t i = 0; i < expected.size(); ++i) {
     const double result = LoadFloat(c.datatype, output.data(), i);
@@ -26,9 +30,8 @@ void ExpectFloats(const Case& c, const Floats& pattern, const Floats& expected) 
 }
 
 void ExpectIntegers(const Case& c, const Ints& pattern, const Ints& expected) {
-  const Bytes input =
-      Repeat(EncodeIntegers(c.datatype, pattern), ElementCount(c.shape) / pattern.size());
-  EXPECT_EQ(OutputsFor(c, {input}, OnShuffledTasks(2))[0], EncodeIntegers(c.datatype, expected))
+  EXPECT_EQ(ReduceRepeated(c, EncodeIntegers(c.datatype, pattern)),
+            EncodeIntegers(c.datatype, expected))
       << ToString(c);
 }
 
@@ -82,6 +85,7 @@ TEST(Reduce, Axes) {
     return Reduce(spk_reduce_sum_squares, spk_datatype_f32, {2, 2}, axes);
   };
   ExpectFloats(squares({}), {1, 2, 3, -4}, {1, 4, 9, 16});
+  ExpectFloats(squares({}).WithFlags(SPK_FLAG_NO_AXES_MEANS_ALL), {1, 2, 3, -4}, {30});
   ExpectFloats(squares({1, -1, 1}), {1, 2, 3, -4}, {5, 25});
   ExpectFloats(squares(Ints(100, 0)).WithFlags(SPK_FLAG_KEEP_DIMS), {1, 2, 3, -4}, {10, 20});
   ExpectFloats(Reduce(spk_reduce_l2, spk_datatype_f32, {}, {}), {-3}, {3});

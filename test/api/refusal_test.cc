@@ -20,6 +20,7 @@ void ExpectReshapeFails(const Case& c, spk_status status, Fragments fragments) {
   SCOPED_TRACE(ToString(c));
   EXPECT_FALSE(reference::OutputShapes(c).has_value());
   const char* suffix = c.input_view && c.kind != Kind::kCopy ? "_view" : "";
+  if (c.NamesPaddedAxes()) suffix = "_axes";
   ExpectFailure(Reshape(Operator(c).get(), c), status, "spk_reshape_" + Name(c.kind) + suffix,
                 fragments);
 }
@@ -194,13 +195,21 @@ TEST(Refusal, Pad) {
   ExpectInvalid(Pad(spk_pad_constant, {3}, {-2}, {-2}), {"before[0]", "-2"});
   for (const spk_pad_mode mode : {spk_pad_reflect, spk_pad_symmetric, spk_pad_edge, spk_pad_wrap}) {
     ExpectInvalid(Pad(mode, {0}, {0}, {2}).WithFlags(SPK_FLAG_UNBOUNDED_MIRROR),
-                  {"[0]", "constant"});
+                  {"before[0]", "cannot extend"});
     ExpectInvalid(Pad(mode, {3}, {-3}, {2}).WithFlags(SPK_FLAG_UNBOUNDED_MIRROR),
-                  {"[0]", "constant"});
+                  {"before[0]", "cannot extend"});
   }
   ExpectInvalid(Pad(spk_pad_constant, {4}, {INT64_MAX}, {INT64_MAX}), {"before[0]"});
   ExpectInvalid(Pad(spk_pad_constant, {4}, {INT64_MIN}, {INT64_MIN}), {"before[0]"});
   ExpectInvalid(Pad(spk_pad_constant, {4}, {PTRDIFF_MAX / 4}, {0}), {"PTRDIFF_MAX"});
+}
+
+TEST(Refusal, PadOfNamedAxes) {
+  const Case c = Pad(spk_pad_reflect, {9, 3, 2}, {1, 2}, {0, 0});
+  ExpectInvalid(c.WithAxes({0, 3}), {"axes[1]", "3"});
+  ExpectInvalid(c.WithAxes({0, -3}), {"axes[1]", "-3"});
+  ExpectInvalid(c.WithAxes({0, 2}), {"before[1]", "2"});
+  ExpectInvalid(Pad(spk_pad_edge, {4}, {1, 1}, {1, 1}), {"num_axes", "2"});
 }
 
 TEST(Refusal, NumberOfPieces) {
@@ -259,8 +268,10 @@ TEST(Refusal, DepthToSpaceAndBack) {
     ExpectInvalid(make(spk_layout_nchw, order, {1, 6, 4, 5}, 2), {"block_size", "2"});
     ExpectInvalid(make(spk_layout_nhwc, order, {1, 5, 4, 6}, 2), {"block_size", "2"});
   }
-  ExpectInvalid(DepthToSpace(spk_layout_nchw, order, {0, 4, kMaxSize, 1}, 2), {"PTRDIFF_MAX"});
-  ExpectInvalid(SpaceToDepth(spk_layout_nchw, order, {0, kMaxSize, 2, 2}, 2), {"PTRDIFF_MAX"});
+  ExpectInvalid(DepthToSpace(spk_layout_nchw, order, {0, 4, kMaxSize, 1}, 2),
+                {"block_size", "overflow"});
+  ExpectInvalid(SpaceToDepth(spk_layout_nchw, order, {0, kMaxSize, 2, 2}, 2),
+                {"block_size", "overflow"});
 }
 
 TEST(Refusal, TileAndBroadcast) {
@@ -312,8 +323,8 @@ TEST(Refusal, Quantization) {
   ExpectCreateFails(only_output, kInvalid, {"output", "NULL"});
   for (const spk_reduction reduction : {spk_reduce_max, spk_reduce_min}) {
     const Case c = Reduce(reduction, spk_datatype_i8, {}, {});
-    ExpectCreateFails(c.WithQuantization(plain, {1, 1}), kInvalid, {"quantization"});
-    ExpectCreateFails(c.WithQuantization(plain, {0, 2}), kInvalid, {"quantization"});
+    ExpectCreateFails(c.WithQuantization(plain, {1, 1}), kInvalid, {"output", "zero point 1"});
+    ExpectCreateFails(c.WithQuantization(plain, {0, 2}), kInvalid, {"output", "scale 2"});
   }
 }
 

@@ -80,7 +80,7 @@ class Model {
     if (!buffers_) return Expect(launch(op_.get()), spk_status_invalid_state);
     const Tensors inputs = buffers_->Inputs();
     Expect(launch(op_.get()), spk_status_success);
-    Require(buffers_->CanariesIntact() && buffers_->Inputs() == inputs, "a stray write");
+    Require(buffers_->CanariesIntact() && buffers_->InputsAre(inputs), "a stray write");
     AbortIfFault(CheckOutputs(*planned_, inputs, buffers_->Outputs()));
   }
 

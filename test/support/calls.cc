@@ -72,6 +72,10 @@ spk_status Reshape(spk_operator_t op, const Case& c) {
     case Kind::kStridedSlice:
       return spk_reshape_strided_slice(op, rank, shape, &spec);
     case Kind::kPad:
+      if (c.NamesPaddedAxes()) {
+        return spk_reshape_pad_axes(op, rank, shape, c.before.size(), Data(c.axes), Data(c.before),
+                                    Data(c.after), Data(c.value));
+      }
       return view != nullptr
                  ? spk_reshape_pad_view(op, view, Data(c.before), Data(c.after), Data(c.value))
                  : spk_reshape_pad(op, rank, shape, Data(c.before), Data(c.after), Data(c.value));

@@ -82,6 +82,10 @@ bool Case::Wants(size_t output) const {
   return !std::binary_search(unwanted.begin(), unwanted.end(), output);
 }
 
+bool Case::NamesPaddedAxes() const {
+  return kind == Kind::kPad && !input_view && (axes || before.size() != shape.size());
+}
+
 Case Slice(const Shape& shape, const Ints& offsets, const Ints& sizes) {
   Case c = Make(Kind::kSlice, shape);
   c.offsets = offsets;

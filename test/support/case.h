@@ -100,6 +100,8 @@ struct Case {
   Case WithInputView(const spk_view& view) const;
 
   bool Wants(size_t output) const;
+  // Whether this is a pad with `axes`, or with other than one pad for each axis.
+  bool NamesPaddedAxes() const;
 };
 
 Case Slice(const Shape& shape, const Ints& offsets, const Ints& sizes);

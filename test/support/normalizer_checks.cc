@@ -100,15 +100,16 @@ std::vector<reference::Loop> ByteLoops(const TransposeProblem& p, size_t unit) {
 
 bool FitsInMemory(const Shape& shape, const Shape& strides, size_t element_size) {
   for (const size_t stride : strides) {
-    if (!reference::IsValid({stride}, element_size)) return false;
+    if (!reference::IsValid(Shape{stride})) return false;
   }
   const size_t capacity = static_cast<size_t>(PTRDIFF_MAX) / element_size;
   return reference::IsValid(View(shape, Ints(strides.begin(), strides.end()), 0, capacity));
 }
 
 bool IsValid(const TransposeProblem& p) {
-  return p.element_size != 0 && reference::IsValid(p.shape, p.element_size) &&
-         IsPermutation(p.perm) && FitsInMemory(p.shape, p.input_strides, p.element_size) &&
+  return p.element_size != 0 && reference::IsValid(Shape{p.element_size}) &&
+         reference::IsValid(p.shape, p.element_size) && IsPermutation(p.perm) &&
+         FitsInMemory(p.shape, p.input_strides, p.element_size) &&
          FitsInMemory(Permuted(p.shape, p.perm), p.output_strides, p.element_size);
 }
 

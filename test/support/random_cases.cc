@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "test/support/numbers.h"
 #include "test/support/random_shapes.h"
@@ -32,6 +33,7 @@ void ChooseReduction(Random& random, Case& c) {
   if (IsFloat(c.datatype)) last = spk_reduce_l2;
   c.reduction = static_cast<spk_reduction>(random.Between(0, last));
   if (random.OneIn(2)) c.flags = SPK_FLAG_KEEP_DIMS;
+  if (random.OneIn(4)) c.flags |= SPK_FLAG_NO_AXES_MEANS_ALL;
   if (!IsQuantized(c.datatype)) return;
   if (!random.OneIn(6)) c.input_quantization = RandomQuantization(random, c.datatype);
   if (!random.OneIn(6)) c.output_quantization = RandomQuantization(random, c.datatype);
@@ -67,6 +69,18 @@ Case PadArguments(Random& random, const Case& created, size_t elements) {
     if (!random.OneIn(4)) Random(random.Below(256)).Fill(c.value.data(), c.value.size());
   }
   return c;
+}
+
+void NamePaddedAxes(Random& random, Case& c) {
+  const Ints before = std::exchange(c.before, {});
+  const Ints after = std::exchange(c.after, {});
+  c.axes.emplace();
+  for (const size_t axis : RandomPermutation(random, c.shape.size())) {
+    if (before[axis] == 0 && after[axis] == 0) continue;
+    c.axes->push_back(RandomAxisName(random, axis, c.shape.size()));
+    c.before.push_back(before[axis]);
+    c.after.push_back(after[axis]);
+  }
 }
 
 Case SplitArguments(Random& random, const Case& created, size_t elements) {
@@ -200,6 +214,8 @@ Case RandomOperator(Random& random, Kind kind) {
   } else if (kind == Kind::kDepthToSpace || kind == Kind::kSpaceToDepth) {
     c.layout = random.Pick({spk_layout_nhwc, spk_layout_nchw});
     c.order = random.Pick({spk_block_order_dcr, spk_block_order_crd});
+  } else if (kind == Kind::kStridedSlice) {
+    if (random.OneIn(3)) c.flags = SPK_FLAG_CLAMP_BACKWARD_BEGIN;
   } else if (kind == Kind::kReduce) {
     ChooseReduction(random, c);
   }
@@ -215,6 +231,8 @@ Case RandomReshape(Random& random, const Case& created, size_t bytes) {
   c.output_quantization = created.output_quantization;
   if ((c.kind == Kind::kPad || c.kind == Kind::kReduce) && random.OneIn(3)) {
     c.input_view = RandomInputView(random, c.shape);
+  } else if (c.kind == Kind::kPad && random.OneIn(4)) {
+    NamePaddedAxes(random, c);
   }
   return c;
 }

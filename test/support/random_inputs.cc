@@ -52,7 +52,7 @@ Palette IntegerPalette(const Case& c, Random& random) {
   Ints rare;
   for (size_t i = 0; i < kPaletteSize; ++i) {
     // Symmetric about the zero point, so that a long sum does not always saturate.
-    const int64_t near = center + static_cast<int64_t>(i % 2 * 4) - 2;
+    const int64_t near = center + (i % 2 == 0 ? -2 : 2);
     common.push_back(full_range ? static_cast<int64_t>(random.Bits()) : near);
     // Even factors would soon make a wrapping product 0.
     if (c.reduction == spk_reduce_prod) common.back() |= 1;

@@ -61,6 +61,8 @@ std::vector<size_t> OutputCapacities(const Case& c);
 spk_view InputView(const Case& c);
 // The elements that a slice, a strided slice or a transpose selects.
 std::optional<spk_view> SelectedView(const Case& c);
+// The same pad, with an entry of `before` and `after` for each axis in order.
+std::optional<Case> WithPadsOnEveryAxis(const Case& c);
 std::vector<bool> ReducedAxes(const Case& c);
 
 // ---- Data movement (reference_moves.cc) ----

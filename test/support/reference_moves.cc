@@ -34,8 +34,8 @@ int64_t PadSource(const Case& c, size_t axis, int64_t index) {
 Addressing PadAddressing(const Case& c) {
   const spk_view input = InputView(c);
   if (IsEmpty(c.shape)) return {kPadding, [](size_t, size_t) { return kPadding; }};
-  return {input.offset, [&c, input](size_t axis, size_t index) {
-            const int64_t source = PadSource(c, axis, static_cast<int64_t>(index));
+  return {input.offset, [full = WithPadsOnEveryAxis(c).value(), input](size_t axis, size_t index) {
+            const int64_t source = PadSource(full, axis, static_cast<int64_t>(index));
             return source == kPadding ? kPadding : source * input.strides[axis];
           }};
 }

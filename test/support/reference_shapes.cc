@@ -22,10 +22,11 @@ size_t ToExtent(int64_t value) {
   return value >= 0 && static_cast<int64_t>(extent) == value ? extent : kRefused;
 }
 
-size_t Quotient(size_t a, size_t b) { return b != 0 && a % b == 0 ? a / b : kRefused; }
+size_t Quotient(size_t a, size_t b) { return a != kRefused && a % b == 0 ? a / b : kRefused; }
 
 uint32_t AllowedFlags(Kind kind) {
-  if (kind == Kind::kReduce) return SPK_FLAG_KEEP_DIMS;
+  if (kind == Kind::kReduce) return SPK_FLAG_KEEP_DIMS | SPK_FLAG_NO_AXES_MEANS_ALL;
+  if (kind == Kind::kStridedSlice) return SPK_FLAG_CLAMP_BACKWARD_BEGIN;
   if (kind == Kind::kPad) return SPK_FLAG_UNBOUNDED_MIRROR;
   return kind == Kind::kSplit ? SPK_FLAG_UNEVEN_SPLIT : 0;
 }
@@ -71,9 +72,10 @@ size_t PaddedExtent(const Case& c, size_t axis) {
 }
 
 Shape PadShape(const Case& c) {
-  if (IsBoundedMirror(c) && c.shape.empty()) return {kRefused};
+  const std::optional<Case> full = WithPadsOnEveryAxis(c);
+  if (!full || (IsBoundedMirror(c) && c.shape.empty())) return {kRefused};
   Shape shape;
-  for (size_t axis = 0; axis < c.shape.size(); ++axis) shape.push_back(PaddedExtent(c, axis));
+  for (size_t axis = 0; axis < c.shape.size(); ++axis) shape.push_back(PaddedExtent(*full, axis));
   return shape;
 }
 
@@ -120,15 +122,14 @@ Shape ConcatShape(const Case& c) {
 }
 
 Shape BlockedShape(const Case& c) {
-  const size_t area = Times(c.block_size, c.block_size);
-  if (c.shape.size() != 4 || area == 0 || !IsValid(Shape{area})) return {kRefused};
+  if (c.shape.size() != 4 || c.block_size == 0) return {kRefused};
   const bool to_space = c.kind == Kind::kDepthToSpace;
   const size_t channel_axis = c.layout == spk_layout_nchw ? 1 : 3;
   Shape shape = c.shape;
-  for (size_t axis = 1; axis < 4; ++axis) {
-    const size_t factor = axis == channel_axis ? area : c.block_size;
+  // The channels change by the block size twice.
+  for (const size_t axis : {size_t{1}, size_t{2}, size_t{3}, channel_axis}) {
     const bool grows = to_space != (axis == channel_axis);
-    shape[axis] = grows ? Times(shape[axis], factor) : Quotient(shape[axis], factor);
+    shape[axis] = grows ? Times(shape[axis], c.block_size) : Quotient(shape[axis], c.block_size);
   }
   return shape;
 }
@@ -247,8 +248,25 @@ std::optional<spk_view> SelectedView(const Case& c) {
   return Apply(DenseView(c.shape), step);
 }
 
+std::optional<Case> WithPadsOnEveryAxis(const Case& c) {
+  Case full = c;
+  full.axes.reset();
+  full.before = full.after = Ints(c.shape.size());
+  std::vector<bool> named(c.shape.size());
+  for (size_t i = 0; i < c.before.size(); ++i) {
+    const std::optional<size_t> axis =
+        ResolveAxis(c.axes ? (*c.axes)[i] : static_cast<int64_t>(i), c.shape.size());
+    if (!axis || named[*axis]) return std::nullopt;
+    named[*axis] = true;
+    full.before[*axis] = c.before[i];
+    full.after[*axis] = c.after[i];
+  }
+  return full;
+}
+
 std::vector<bool> ReducedAxes(const Case& c) {
-  std::vector<bool> reduced(c.shape.size());
+  const bool all = c.axes->empty() && (c.flags & SPK_FLAG_NO_AXES_MEANS_ALL) != 0;
+  std::vector<bool> reduced(c.shape.size(), all);
   for (const int64_t axis : *c.axes) reduced[ResolveAxis(axis, c.shape.size()).value()] = true;
   return reduced;
 }

@@ -78,6 +78,7 @@ bool TakeEntry(const Case& c, size_t entry, size_t axis, Builder& result) {
   const int64_t high = low + extent;
   int64_t first = std::clamp(from_front(c.begin[entry]), low, high);
   int64_t end = std::clamp(from_front(c.end[entry]), low, high);
+  if ((c.flags & SPK_FLAG_CLAMP_BACKWARD_BEGIN) != 0 && first < 0 && extent != 0) first = 0;
   if (HasBit(c.masks.begin, entry)) first = step > 0 ? low : high;
   if (HasBit(c.masks.end, entry)) end = step > 0 ? high : low;
   const int64_t distance = step > 0 ? end - first : first - end;

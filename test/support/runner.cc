@@ -109,6 +109,13 @@ spk_status Buffers::SetUp(spk_operator_t op) const {
   return SetUpAs(kind_, op, {inputs.begin(), inputs.end()}, outputs);
 }
 
+bool Buffers::InputsAre(const Tensors& inputs) const {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!std::equal(inputs[i].begin(), inputs[i].end(), inputs_.pointers[i])) return false;
+  }
+  return true;
+}
+
 void Buffers::FillOutputs(uint8_t byte) const {
   for (const GuardedBuffer& buffer : outputs_.buffers)
     std::memset(buffer.data(), byte, buffer.size());
@@ -144,7 +151,7 @@ Outcome Execute(spk_operator_t op, const Case& c, const Tensors& inputs, const L
     return {InCase(Refusal(), c), {}};
   }
   if (!buffers.CanariesIntact()) return {InCase("a byte outside the buffers changed", c), {}};
-  if (buffers.Inputs() != inputs) return {InCase("an input changed", c), {}};
+  if (!buffers.InputsAre(inputs)) return {InCase("an input changed", c), {}};
   return {"", buffers.Outputs()};
 }
 

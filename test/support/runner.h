@@ -33,6 +33,7 @@ class Buffers {
   Tensors Inputs() const { return inputs_.Read(); }
   Tensors Outputs() const { return outputs_.Read(); }
   void WriteInputs(const Tensors& inputs) const;
+  bool InputsAre(const Tensors& inputs) const;
   void FillOutputs(uint8_t byte) const;
   bool CanariesIntact() const;
 
