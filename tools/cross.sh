@@ -40,15 +40,16 @@ configure_cross() {
     -DCMAKE_FIND_ROOT_PATH="$sysroot" "${@:3}"
 }
 
-# emulate NAME ISA EFFORT FILTER EMULATOR...: runs the kernel and operator tests of the build NAME
-# that match FILTER, with EFFORT percent of their random cases. The library must choose ISA.
+# emulate NAME ISA EFFORT EMULATOR...: runs the kernel and operator tests of the build NAME with
+# EFFORT percent of their random cases, but none that match SKIP. The library must choose ISA.
+SKIP='*Big*'
 emulate() {
-  local name=$1 isa=$2 effort=$3 filter=$4 program log=$BUILD_ROOT/emulated-$$.log
-  shift 4
+  local name=$1 isa=$2 effort=$3 program log=$BUILD_ROOT/emulated-$$.log
+  shift 3
   for program in internal_test api_test; do
     say "$program on $*, expecting $isa"
     STRIDEPACK_EXPECTED_ISA=$isa STRIDEPACK_TEST_EFFORT=$effort \
-      "$@" "$BUILD_ROOT/$name/test/$program" --gtest_brief=1 "--gtest_filter=$filter-*Big*" |
+      "$@" "$BUILD_ROOT/$name/test/$program" --gtest_brief=1 "--gtest_filter=-$SKIP" |
       tee "$log"
     grep -q 'PASSED  ] [1-9]' "$log" || fail "$program ran no tests"
   done

@@ -1,12 +1,13 @@
 /* The guest's first process: runs /program, prints its exit status, and stops Bochs. */
 #include <stdio.h>
 #include <sys/io.h>
+#include <sys/klog.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
-enum { kShutdownPort = 0x8900 };
+enum { kShutdownPort = 0x8900, kSetConsoleLevel = 8, kInfoLevel = 7 };
 
 int main(int argc, char** argv) {
   (void)argc;
@@ -14,6 +15,8 @@ int main(int argc, char** argv) {
   mount("proc", "/proc", "proc", 0, NULL);
   mount("sys", "/sys", "sysfs", 0, NULL);
   mount("dev", "/dev", "devtmpfs", 0, NULL);
+  /* The kernel then says where a program crashed. */
+  klogctl(kSetConsoleLevel, NULL, kInfoLevel);
 
   if (fork() == 0) {
     argv[0] = "/program";
