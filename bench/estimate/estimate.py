@@ -35,13 +35,14 @@ MARGIN = 1.1
 
 Program = dict[int, tuple[str, str]]  # the function and the instruction at each address
 Figures = dict[str, float]
+Table = dict[str, Figures]  # by case
 
 
-def run(*command: str | Path, text: str = "") -> str:
+def run(*command: str, text: str = "") -> str:
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def disassemble(path: Path) -> Program:
+def disassemble(path: str) -> Program:
     program, function = {}, ""
     for line in run("llvm-objdump-19", "-dC", "--no-show-raw-insn", path).splitlines():
         if match := re.fullmatch(r"[0-9a-f]+ <(.*)>:", line):
@@ -98,7 +99,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     print()
 
 
-def print_cases(results: dict[str, Figures], functions: dict[str, str]) -> None:
+def print_cases(results: Table, functions: dict[str, str]) -> None:
     columns = list(dict.fromkeys(column for figures in results.values() for column in figures))
     rows = []
     for title, figures in results.items():
@@ -107,9 +108,9 @@ def print_cases(results: dict[str, Figures], functions: dict[str, str]) -> None:
     print_table(["case", *columns, "hottest function"], rows)
 
 
-def print_summary(results: dict[str, dict[str, Figures]]) -> None:
-    titles = list(results["neon"])
-    columns = [(isa, figure) for isa in ISAS for figure in ["instructions", *ISAS[isa].cpus]]
+def print_summary(results: dict[str, Table]) -> None:
+    titles = list(next(iter(results.values())))
+    columns = [(isa, figure) for isa in results for figure in ["instructions", *ISAS[isa].cpus]]
     modelled = [t for t in titles if all(figure in results[isa][t] for isa, figure in columns)]
     groups: dict[str, list[str]] = {}
     for title in modelled:
@@ -122,34 +123,37 @@ def print_summary(results: dict[str, dict[str, Figures]]) -> None:
     ]
     print("Estimated instructions and cycles per byte, geometric mean, with all data in L1:\n")
     print_table(["operator", "cases", *(f"{isa} {figure}" for isa, figure in columns)], rows)
+    if "avx2" in results and "avx512" in results:
+        print_regressions(modelled, results["avx2"], results["avx512"])
 
+
+def print_regressions(titles: list[str], avx2: Table, avx512: Table) -> None:
     rows = []
-    for title in modelled:
-        ratios = [results["avx512"][title][cpu] / results["avx2"][title][cpu] for cpu in X86.cpus]
+    for title in titles:
+        ratios = [avx512[title][cpu] / avx2[title][cpu] for cpu in X86.cpus]
         if max(ratios) > MARGIN:
             rows.append([title, *(f"{ratio:.2f}" for ratio in ratios)])
-    print(f"AVX-512 is estimated at over {MARGIN} times the cycles of AVX2 in {len(rows)} cases:\n")
-    print_table(["case", *X86.cpus], rows)
+    print(f"AVX-512 is estimated at over {MARGIN} times the cycles of AVX2 in {len(rows)} cases.\n")
+    if rows:
+        print_table(["case", *X86.cpus], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("profiles", type=Path, help="folder for each case's hot instructions")
-    for isa in ISAS:
-        parser.add_argument(f"--{isa}", nargs=2, type=Path, metavar=("PROBE", "LOG"), required=True)
+    parser.add_argument("--trace", nargs=3, action="append", metavar=("ISA", "PROBE", "LOG"))
     options = parser.parse_args()
 
-    results: dict[str, dict[str, Figures]] = {isa: {} for isa in ISAS}
-    for isa, architecture in ISAS.items():
-        probe, log = getattr(options, isa)
-        program, functions = disassemble(probe), {}
-        with log.open() as lines:
+    results: dict[str, Table] = {}
+    for isa, probe, log in options.trace:
+        program, functions, results[isa] = disassemble(probe), {}, {}
+        with open(log) as lines:
             for trace in traces.read(lines, isa):
-                results[isa][trace.title] = analyse(trace, program, architecture)
+                results[isa][trace.title] = analyse(trace, program, ISAS[isa])
                 profile = options.profiles / isa / f"{trace.title}.txt"
                 functions[trace.title] = write_profile(profile, trace, program)
-        if not functions or functions.keys() != results["neon"].keys():
-            sys.exit(f"the probe did not run every case on {isa}")
+        if not functions:
+            sys.exit(f"the probe ran no case on {isa}")
         print(f"## {isa}: estimated instructions and cycles per byte\n")
         print_cases(results[isa], functions)
     print("## Summary\n")
