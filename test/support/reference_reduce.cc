@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <sstream>
 #include <utility>
 
@@ -8,6 +9,12 @@
 
 namespace spk::test::reference {
 namespace {
+
+// For Bochs, whose conversion to f16 rounds ties away from zero.
+bool MayRoundTiesEitherWay(spk_datatype type) {
+  static const bool loose = std::getenv("STRIDEPACK_TEST_LOOSE_F16_TIES") != nullptr;
+  return loose && type == spk_datatype_f16;
+}
 
 // The elements of one float result, and the results that they allow.
 class FloatTally {
@@ -80,10 +87,12 @@ class FloatTally {
   double ErrorBound(const Case& c) const {
     const bool wide = c.datatype == spk_datatype_f64;
     const double rounding = std::fabs(value_) * (wide ? 0x1p-51 : 0x1p-22);
+    if (c.reduction == spk_reduce_max || c.reduction == spk_reduce_min) return 0;
     if (c.reduction == spk_reduce_prod) return rounding * static_cast<double>(inexact_);
     const bool exact = inexact_ == 0 && magnitude_ <= 0x1p24;
-    return (exact ? 0 : magnitude_ * (wide ? 1e-10 : 1e-5)) +
-           (IsMean(c) || c.reduction == spk_reduce_l2 ? 2 * rounding : 0);
+    const bool rounds_twice =
+        IsMean(c) || c.reduction == spk_reduce_l2 || MayRoundTiesEitherWay(c.datatype);
+    return (exact ? 0 : magnitude_ * (wide ? 1e-10 : 1e-5)) + (rounds_twice ? 2 * rounding : 0);
   }
 
   double value_ = 0;
