@@ -10,6 +10,10 @@
 #include "test/api/expectations.h"
 #include "test/support/random_cases.h"
 
+// Defined only under LeakSanitizer.
+extern "C" __attribute__((weak)) void __lsan_disable();
+extern "C" __attribute__((weak)) void __lsan_enable();
+
 namespace spk::test {
 namespace {
 
@@ -43,9 +47,13 @@ TEST(CpuDetectionDeathTest, FallsBackWhenCpuinfoCannotInitialize) {
     getrlimit(RLIMIT_NOFILE, &files);
     const rlimit none{0, files.rlim_max};
     setrlimit(RLIMIT_NOFILE, &none);
-    spk_get_isa();
+    // cpuinfo leaks a table when it fails. It tries only once, so the library sees the same
+    // failure.
+    if (__lsan_disable != nullptr) __lsan_disable();
+    const bool initialized = cpuinfo_initialize();
+    if (__lsan_enable != nullptr) __lsan_enable();
     setrlimit(RLIMIT_NOFILE, &files);
-    AbortIfFault(cpuinfo_initialize() ? "cpuinfo did not fail" : "");
+    AbortIfFault(initialized ? "cpuinfo did not fail" : "");
     AbortUnlessIsaIs(kBaselineIsa);
     CheckRandomCasesAndExit(100);
   });
