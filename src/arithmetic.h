@@ -34,6 +34,8 @@ constexpr size_t RoundUp(size_t a, size_t multiple) {
 }
 constexpr bool IsPowerOfTwo(size_t value) { return (value & (value - 1)) == 0; }
 
+inline size_t FloorPowerOfTwo(size_t value) { return size_t{1} << (63 - __builtin_clzll(value)); }
+
 // Addresses as integers, so that pointers into different buffers can be compared and subtracted.
 inline uintptr_t AddressOf(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 

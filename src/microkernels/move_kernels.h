@@ -24,6 +24,27 @@ using RowsFn = void (*)(const uint8_t* source, uint8_t* target, size_t unit, con
 using FillFn = void (*)(const uint8_t* source, uint8_t* target, size_t unit, size_t count,
                         const Loop& outer);
 
+// ---- Pad ----
+
+constexpr size_t kMinPaddedBody = 2 * kLaneBytes;
+
+// A row whose borders are at most a lane each. Sizes are in bytes.
+struct PaddedRow {
+  size_t before;
+  size_t body;
+  size_t after;
+  // The first and the last lane of the target row, as one term of a shuffle each. What they hold
+  // where the body goes does not matter.
+  struct Border {
+    size_t source;
+    uint8_t indices[kLaneBytes];
+    uint8_t constants[kLaneBytes];
+  } borders[2];
+};
+
+using PadFn = void (*)(const PaddedRow& row, const uint8_t* source, uint8_t* target,
+                       const Loop& inner, const Loop& outer);
+
 // ---- Shuffle ----
 
 // A program makes one group of output bytes. It is a packed list of
@@ -78,12 +99,15 @@ struct Matrix {
   ptrdiff_t source_step;
   ptrdiff_t target_step;
   Loop batch;
+  // Both tables go up in even steps from 0, so a kernel may do without them.
+  bool is_even;
 };
 
 using TransposeFn = void (*)(const uint8_t* source, uint8_t* target, const Matrix& matrix);
 
-// A kernel built from square tiles whose rows fill one lane. Both steps equal the unit. A unit of
-// 3, 5, 6 or 7 bytes is widened to 4 or 8 inside the tile.
+// A kernel built from square tiles whose rows fill one lane. Both steps equal the unit, and there
+// are at least two rows and two columns. A unit of 3, 5, 6 or 7 bytes is widened to 4 or 8 inside
+// the tile.
 //
 // With a widened unit, or fewer columns than a tile has, it reads up to a lane past each source
 // row. With a widened unit, or fewer rows, it writes up to a lane past each target row, and works
@@ -106,7 +130,7 @@ static constexpr size_t TileIndex(size_t unit) {
 // A kernel for pixels of 2 to 4 interleaved channels. Both steps equal the unit.
 //   zip:    rows are channels and columns are pixels; target_rows is unused.
 //   unzip:  rows are pixels and columns are channels; source_rows is unused. Channels past
-//           `columns` are read and dropped.
+//           `columns`, which is at least 2, are read and dropped.
 struct ChannelKernel {
   TransposeFn run;
   uint8_t min_pixels;
@@ -114,6 +138,7 @@ struct ChannelKernel {
 
 constexpr size_t kMinChannels = 2;
 constexpr size_t kMaxChannels = 4;
+constexpr size_t kChannelUnits = 5;  // the powers of two up to a lane
 constexpr size_t kChannelCounts = kMaxChannels - kMinChannels + 1;
 
 // ---- The table ----
@@ -136,11 +161,12 @@ struct MoveKernels {
   const char* name;
   const MoveKernels* narrower;
   CopyKernels copy;
+  PadFn pad;
   ShuffleKernel shuffle;
   TileKernel tall_tiles[kTileUnits];   // a vector spans several tiles' rows
   TileKernel wide_tiles[kPlainUnits];  // a vector spans several tiles' columns
-  ChannelKernel zip[kPlainUnits][kChannelCounts];
-  ChannelKernel unzip[kPlainUnits][kChannelCounts];
+  ChannelKernel zip[kChannelUnits][kChannelCounts];
+  ChannelKernel unzip[kChannelUnits][kChannelCounts];
 };
 
 extern const MoveKernels kPortableMove, kSse41Move, kAvx2Move, kAvx512Move, kAvx512VbmiMove,

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "src/microkernels/loop.h"
+#include "src/microkernels/move_kernels.h"
 
 namespace spk {
 
@@ -44,6 +44,7 @@ struct ReduceBlock {
   ptrdiff_t row_stride;
   size_t batches;
   ptrdiff_t batch_stride;
+  ptrdiff_t ahead;  // of each read, where `columns` should prefetch
   uint64_t modifier;
   bool fresh;  // the accumulators hold nothing yet
 };
@@ -68,6 +69,10 @@ struct Finishing {
 // Turns `count` accumulators or totals into as many contiguous outputs.
 using FinishFn = void (*)(const uint8_t* values, uint8_t* target, size_t count, const Finishing&);
 
+// Reduces and finishes `count` dense rows of 2 to 4 elements. There are at least row_step of them.
+using PixelsFn = void (*)(const uint8_t* source, uint8_t* target, size_t count, uint64_t modifier,
+                          const Finishing&);
+
 struct ReduceKernel {
   // Reduces each row into its own accumulator. Takes one batch, and a width of at least row_step.
   AccumulateFn rows;
@@ -77,6 +82,7 @@ struct ReduceKernel {
   FinishFn finish;
   uint8_t row_step;
   uint8_t column_step;
+  PixelsFn pixels[kChannelCounts] = {};  // by the rows' length, where there are any
 };
 
 // The planner takes the first kernel down the chain of narrower tables that is present and fits.

@@ -13,20 +13,17 @@ constexpr size_t kMinUnitsForTables = 96;
 constexpr size_t kMaxTransposedUnit = 2 * kCacheLine - 1;
 constexpr size_t kMaxShuffledUnit = 2 * kLaneBytes - 1;
 
-// The loop that comes back to the cache lines that the innermost loop has left, or 0 if none does.
-size_t FindCrossingLoop(const Nest& nest) {
+}  // namespace
+
+size_t CopyPlan::FindCrossingLoop(const Nest& nest) {
   size_t found = 0;
   for (size_t i = 1; i < nest.depth; ++i) {
     const size_t stride = Magnitude(nest.loops[i].source);
-    if (stride != 0 && stride <= kMaxTransposedUnit &&
-        stride < Magnitude(nest.loops[found].source)) {
+    if (stride != 0 && stride <= kMaxTransposedUnit && stride < Magnitude(nest.loops[found].source))
       found = i;
-    }
   }
   return found;
 }
-
-}  // namespace
 
 void CopyPlan::Plan(const Cpu& cpu, TableArena& arena) {
   nest_.FoldUnit();

@@ -17,6 +17,10 @@ class CopyPlan {
   const Nest& nest() const { return nest_; }
   void Plan(const Cpu& cpu, TableArena& arena);
 
+  // The loop that comes back to the cache lines that the innermost loop has left, or 0 if none
+  // does.
+  static size_t FindCrossingLoop(const Nest& nest);
+
   size_t tiles() const { return transposes_ ? transpose_.tiles() : rows_.tiles(); }
   // The memory that the copy passes over, with the gaps inside cache lines.
   size_t touched_bytes() const { return touched_bytes_; }

@@ -35,10 +35,12 @@ struct PadAxis {
     return mode == spk_pad_wrap ? extent : 2 * (mode == spk_pad_reflect ? extent - 1 : extent);
   }
 
+  bool InBody(size_t position) const { return position - before < extent; }
+
   PadRun RunAt(spk_pad_mode mode, size_t position) const {
     const bool is_before = position < before;
     const size_t index = position - before;
-    if (!is_before && index < extent) return {extent - index, index, 1, false};
+    if (InBody(position)) return {extent - index, index, 1, false};
 
     const size_t left = (is_before ? before : size()) - position;
     const size_t period = Period(mode);

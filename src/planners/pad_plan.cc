@@ -70,9 +70,65 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
 
   block_.table = borders_.table = forward_.table = backward_.table = nullptr;
   block_level_ = 0;
+  pad_table_ = nullptr;
+  copies_body_ = false;
   if (bytes < kMinShuffledBytes) return;
-  PlanBlockShuffle(cpu, bytes, arena);
-  if (block_.table == nullptr) PlanRowShuffles(cpu, bytes, arena);
+  copies_body_ = PlanBodyCopy(cpu, arena);
+  if (copies_body_) return PlanRowShuffles(cpu, bytes, arena);
+  // A shuffle makes fewer stores, and better aligned ones. That tells on the shortest and the odd
+  // rows.
+  const bool has_row_kernel = PlanPaddedRow(cpu);
+  if (!has_row_kernel || row_.body < kCacheLine || (row_.before | row_.body | row_.after) % 4 != 0)
+    PlanBlockShuffle(cpu, bytes, arena);
+  if (!has_row_kernel && block_.table == nullptr) PlanRowShuffles(cpu, bytes, arena);
+}
+
+bool PadPlan::PlanBodyCopy(const Cpu& cpu, TableArena& arena) {
+  Nest& nest = body_.nest();
+  nest.Reset(unit_, source_offset_);
+  for (size_t i = 0; i < depth_; ++i) {
+    nest.Wrap({axes_[i].extent, axes_[i].stride, Signed(axes_[i].step_bytes)});
+    nest.target_offset += Signed(axes_[i].before * axes_[i].step_bytes);
+  }
+  nest.FoldUnit();
+  if (CopyPlan::FindCrossingLoop(nest) == 0) return false;
+  body_.Plan(cpu, arena);
+  return true;
+}
+
+bool PadPlan::PlanPaddedRow(const Cpu& cpu) {
+  const PadAxis& axis = axes_[0];
+  row_.before = axis.before * unit_;
+  row_.body = axis.extent * unit_;
+  row_.after = axis.after * unit_;
+  if (cut_level_ == 0 || !axis.is_padded() || axis.stride != Signed(unit_) ||
+      row_.body < kMinPaddedBody || std::max(row_.before, row_.after) > kLaneBytes) {
+    return false;
+  }
+  pad_table_ = cpu.move;
+  while (pad_table_ != nullptr && pad_table_->pad == nullptr) pad_table_ = pad_table_->narrower;
+  if (pad_table_ == nullptr) return false;
+
+  ByteMap map;
+  map.Reset(unit_);
+  MapAxis(axis, axis.before, axis.after, map);
+  // Reflect skips the edge, so a window starts at its border's lowest source.
+  const auto describe = [&](size_t first, size_t bytes, size_t place, PaddedRow::Border& border) {
+    border = {row_.body - kLaneBytes, {}, {}};
+    for (size_t i = first; i < first + bytes; ++i) {
+      if (!map.bytes[i].is_constant())
+        border.source = std::min<size_t>(border.source, map.bytes[i].source);
+    }
+    for (size_t i = 0; i < bytes; ++i) {
+      const ByteMap::Byte byte = map.bytes[first + i];
+      border.indices[place + i] =
+          byte.is_constant() ? kNoByte : static_cast<uint8_t>(byte.source - border.source);
+      border.constants[place + i] = byte.is_constant() ? static_cast<uint8_t>(byte.source) : 0;
+    }
+  };
+  describe(0, row_.before, 0, row_.borders[0]);
+  describe(row_.before, row_.after, kLaneBytes - row_.after, row_.borders[1]);
+  return true;
 }
 
 // What a row costs as one copy for each run, in loads.
@@ -101,6 +157,7 @@ void PadPlan::MapAxis(const PadAxis& axis, size_t head, size_t tail, ByteMap& ma
 
 void PadPlan::PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena) {
   if (depth_ == 1 || axes_[1].step_bytes > kMaxShuffledRow) return;
+  const size_t rival_cost = RowCost() * kCacheLine / axes_[1].step_bytes;
   size_t deepest = 1;
   while (deepest + 1 < depth_ && axes_[deepest + 1].step_bytes <= kLongRunBytes) ++deepest;
   static_assert(kLongRunBytes <= ByteMap::kMaxBytes);
@@ -108,15 +165,17 @@ void PadPlan::PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena) 
   for (size_t level = deepest; level != 0 && block_.table == nullptr; --level) {
     Span readable = {0, Signed(unit_)};
     for (size_t i = 0; i < level; ++i) readable.Repeat(axes_[i].extent, axes_[i].stride);
-    if (readable.size() > ByteMap::kMaxReach) continue;
+    if (readable.size() > ByteMap::kMaxReach ||
+        axes_[level].step_bytes > AffordableBytes(bytes, rival_cost))
+      continue;
     ByteMap map;
     map.Reset(unit_);
     for (size_t i = 0; i < level; ++i) MapAxis(axes_[i], axes_[i].size(), 0, map);
     const PadAxis& along = axes_[level];
     map.SetStride(along.stride);
     // Groups of several steps serve only the body, and only parts of it that are long enough.
-    const size_t max_steps = map.size >= kCacheLine / 2 ? 1 : along.extent;
-    const size_t rival_cost = RowCost() * (map.size / axes_[1].step_bytes);
+    const size_t max_steps = map.size >= kCacheLine / 2 && map.size % 4 == 0 ? 1 : along.extent;
+
     block_ =
         MakeShuffle(*cpu.move, map, {readable, along.stride, max_steps, bytes, rival_cost}, arena);
     block_level_ = level;
@@ -128,7 +187,7 @@ void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
   if (unit_ >= kLaneBytes) return;
   const auto shuffle_along = [&](ptrdiff_t stride, size_t count, size_t total_bytes) {
     return MakeCopyShuffle(*cpu.move, unit_, nullptr, 0, {count, stride, Signed(unit_)},
-                           total_bytes, MoveCost(unit_), arena);
+                           total_bytes, DenseCopyCost(unit_, stride), arena);
   };
   if (row.stride != Signed(unit_)) forward_ = shuffle_along(row.stride, row.extent, bytes);
 
@@ -138,14 +197,16 @@ void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
   const size_t tail = row.after != 0 ? std::max(row.after, least) : 0;
   Span readable = {0, Signed(unit_)};
   readable.Repeat(row.extent, row.stride);
-  if (cut_level_ != 0 && row.is_padded() && std::max(head, tail) * unit_ <= kMaxShuffledBorder &&
-      head + tail <= row.size() && readable.size() <= ByteMap::kMaxReach) {
+  if (!copies_body_ && cut_level_ != 0 && row.is_padded() &&
+      std::max(head, tail) * unit_ <= kMaxShuffledBorder && head + tail <= row.size() &&
+      readable.size() <= ByteMap::kMaxReach) {
     ByteMap map;
     map.Reset(unit_);
     MapAxis(row, head, tail, map);
     const size_t gap = (row.size() - head - tail) * unit_;
-    borders_ =
-        MakeShuffle(*cpu.move, map, {readable, 0, 1, bytes, RowCost(), head * unit_, gap}, arena);
+    borders_ = MakeShuffle(
+        *cpu.move, map,
+        {readable, 0, 1, bytes, RowCost() * kCacheLine / map.size, head * unit_, gap}, arena);
   }
   if (borders_.table == nullptr && (mode_ == spk_pad_reflect || mode_ == spk_pad_symmetric)) {
     const size_t longest = std::min(row.extent, std::max(row.before, row.after));
@@ -154,31 +215,34 @@ void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
 }
 
 void PadPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
-  const PadAxis& cut = axes_[cut_level_];
-  const Repeats once = {kOnce, kOnce};
-  for (size_t tile = begin; tile < end; ++tile) {
-    const uint8_t* from = source + source_offset_;
-    uint8_t* to = target;
-    bool is_constant = false;
-    size_t rest = cuts_ == 1 ? tile : tile / cuts_;
-    const size_t first = (tile - rest * cuts_) * cut_size_;
-    const size_t last = std::min(first + cut_size_, cut.size());
-    for (size_t level = cut_level_ + 1; level < depth_; ++level) {
-      const PadAxis& axis = axes_[level];
-      const size_t position = rest % axis.size();
-      rest /= axis.size();
-      const PadRun run = axis.RunAt(mode_, position);
-      is_constant |= run.is_constant;
-      from += Signed(run.index) * axis.stride;
-      to += position * axis.step_bytes;
-    }
-    if (is_constant) {
-      Fill(to + first * cut.step_bytes, (last - first) * cut.step_bytes / unit_, once);
-    } else {
-      Sweep(cut_level_, from, to, first, last, once);
-    }
-  }
+  for (size_t tile = begin; tile < std::min(end, tiles_); ++tile)
+    RunTile(source + source_offset_, target, tile);
   copier_.Finish();
+  if (end > tiles_) body_.Run(source, target, std::max(begin, tiles_) - tiles_, end - tiles_);
+}
+
+void PadPlan::RunTile(const uint8_t* source, uint8_t* target, size_t tile) const {
+  const PadAxis& cut = axes_[cut_level_];
+  Repeats once = {kOnce, kOnce, copies_body_};
+  bool is_constant = false;
+  size_t rest = cuts_ == 1 ? tile : tile / cuts_;
+  const size_t first = (tile - rest * cuts_) * cut_size_;
+  const size_t last = std::min(first + cut_size_, cut.size());
+  for (size_t level = cut_level_ + 1; level < depth_; ++level) {
+    const PadAxis& axis = axes_[level];
+    const size_t position = rest % axis.size();
+    rest /= axis.size();
+    const PadRun run = axis.RunAt(mode_, position);
+    is_constant |= run.is_constant;
+    once.skips_body &= axis.InBody(position);
+    source += Signed(run.index) * axis.stride;
+    target += position * axis.step_bytes;
+  }
+  if (is_constant) {
+    Fill(target + first * cut.step_bytes, (last - first) * cut.step_bytes / unit_, once);
+  } else {
+    Sweep(cut_level_, source, target, first, last, once);
+  }
 }
 
 // Writes positions [begin, end) of an axis. Both pointers are at its start.
@@ -187,12 +251,14 @@ void PadPlan::Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t
                     const Repeats& repeats) const {
   const PadAxis& axis = axes_[level];
   const auto step = Signed(axis.step_bytes);
+  if (level == 0 && pad_table_ != nullptr)
+    return pad_table_->pad(row_, source, target, repeats.rows, repeats.planes);
   if (level == 0 && borders_.table != nullptr) {
     CopyUnits(source, target + axis.before * unit_, {axis.extent, axis.stride, step}, repeats);
     borders_.table->shuffle.run(borders_.program, source, target, repeats.rows, repeats.planes);
     return;
   }
-  const size_t period = axis.Period(mode_);
+  const size_t period = repeats.skips_body ? 0 : axis.Period(mode_);
   for (size_t position = begin; position < end;) {
     uint8_t* to = target + Signed(position) * step;
     const size_t done = position - begin;
@@ -214,7 +280,8 @@ void PadPlan::Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t
       Fill(to, level == 0 ? count : count * axis.step_bytes / unit_, repeats);
     } else {
       CopyRun(level, source + Signed(run.index) * axis.stride, to,
-              {count, run.direction * axis.stride, step}, repeats);
+              {count, run.direction * axis.stride, step},
+              {repeats.rows, repeats.planes, repeats.skips_body && axis.InBody(position)});
     }
     position += count;
   }
@@ -223,10 +290,13 @@ void PadPlan::Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t
 // NOLINTNEXTLINE(misc-no-recursion): once for each axis
 void PadPlan::CopyRun(size_t level, const uint8_t* source, uint8_t* target, const Loop& run,
                       const Repeats& repeats) const {
-  if (level == 0) return CopyUnits(source, target, run, repeats);
-  const bool any_loop_suits = block_.program.steps == 1;
+  if (level == 0) {
+    if (!repeats.skips_body) CopyUnits(source, target, run, repeats);
+    return;
+  }
+
   const bool shuffles = level == block_level_ && block_.Takes(run.count) &&
-                        (any_loop_suits || run.source == axes_[level].stride);
+                        (block_.program.steps == 1 || run.source == axes_[level].stride);
   if (!shuffles && run.count == 1) {
     return Sweep(level - 1, source, target, 0, axes_[level - 1].size(), repeats);
   }
@@ -234,9 +304,9 @@ void PadPlan::CopyRun(size_t level, const uint8_t* source, uint8_t* target, cons
     const uint8_t* from = source + Signed(i) * repeats.planes.source;
     uint8_t* to = target + Signed(i) * repeats.planes.target;
     if (!shuffles) {
-      Sweep(level - 1, from, to, 0, axes_[level - 1].size(), {run, repeats.rows});
-    } else if (any_loop_suits && run.count < 4) {
-      block_.table->shuffle.run(block_.program, from, to, repeats.rows, run);
+      Sweep(level - 1, from, to, 0, axes_[level - 1].size(),
+            {run, repeats.rows, repeats.skips_body});
+
     } else {
       block_.table->shuffle.run(block_.program, from, to, run, repeats.rows);
     }
@@ -267,14 +337,21 @@ void PadPlan::Fill(uint8_t* target, size_t elements, const Repeats& repeats) con
 }
 
 void PadPlan::Describe(Text& text) const {
+  if (copies_body_) {
+    text.Append("borders by runs, body by ");
+    body_.Describe(text);
+    return;
+  }
   if (block_.table != nullptr) {
-    text.Append("pad %zu axes by ", block_level_);
+    text.Append("%zu axes by ", block_level_);
     block_.Describe(text);
+  } else if (pad_table_ != nullptr) {
+    text.Append("padded rows/%s", pad_table_->name);
   } else if (borders_.table != nullptr) {
-    text.Append("pad rows with borders by ");
+    text.Append("rows, then borders by ");
     borders_.Describe(text);
   } else {
-    text.Append("pad by runs");
+    text.Append("runs");
   }
   text.Append("; unit %zu", unit_);
   for (size_t i = 0; i < depth_; ++i) {

@@ -2,13 +2,17 @@
 //
 // A tile is a range of one axis with everything inside it, and fits the L1 cache. Each axis of the
 // tile falls into runs, and each run becomes a loop that is handed down, so that a kernel call
-// covers many rows of many planes. Short rows, or whole small planes, are one shuffle. Longer rows
-// are a copy of the body and a shuffle of both borders. Anything else is a copy for each run.
+// covers many rows of many planes. Rows with narrow borders have a kernel of their own. Short rows,
+// or whole small planes, are one shuffle. Wider borders are a shuffle after the body's copy.
+// Anything else is a copy for each run.
+//
+// The body of a transposed view is left to a copy plan, and the sweep makes only the borders.
 #ifndef SRC_PLANNERS_PAD_PLAN_H_
 #define SRC_PLANNERS_PAD_PLAN_H_
 
 #include "src/microkernels/dispatch.h"
 #include "src/planners/copier.h"
+#include "src/planners/copy_plan.h"
 #include "src/planners/pad_axis.h"
 #include "src/planners/shuffle_program.h"
 
@@ -21,7 +25,7 @@ class PadPlan {
   void AddAxis(size_t extent, size_t before, size_t after, ptrdiff_t stride);
   void Plan(const Cpu& cpu, TableArena& arena);
 
-  size_t tiles() const { return tiles_; }
+  size_t tiles() const { return tiles_ + (copies_body_ ? body_.tiles() : 0); }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
   void Describe(Text& text) const;
 
@@ -30,13 +34,17 @@ class PadPlan {
   struct Repeats {
     Loop rows;
     Loop planes;
+    bool skips_body;  // they pass over nothing but the body, and another plan copies it
   };
 
+  bool PlanBodyCopy(const Cpu& cpu, TableArena& arena);
+  bool PlanPaddedRow(const Cpu& cpu);
   void PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena);
   void PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena);
   void MapAxis(const PadAxis& axis, size_t head, size_t tail, ByteMap& map) const;
   size_t RowCost() const;
 
+  void RunTile(const uint8_t* source, uint8_t* target, size_t tile) const;
   void Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t begin, size_t end,
              const Repeats& repeats) const;
   void CopyRun(size_t level, const uint8_t* source, uint8_t* target, const Loop& run,
@@ -57,7 +65,11 @@ class PadPlan {
   size_t cuts_;
   size_t tiles_;
 
+  bool copies_body_;
+  CopyPlan body_;
   Copier copier_;
+  const MoveKernels* pad_table_;  // NULL unless the pad kernel makes the rows
+  PaddedRow row_;
   Shuffle block_;  // of all the axes inside block_level_, along that one
   size_t block_level_;
   Shuffle borders_;   // of a row

@@ -66,7 +66,7 @@ void PiecePlan::PlanTiles(const Cpu& cpu) {
 void PiecePlan::PlanTranspose(const Cpu& cpu, TableArena& arena) {
   const size_t unit = pieces_[0].bytes;
   if (count_ < 2 || count_ > TransposePlan::kMaxUncutSide || rows_ < kMinTransposedRows ||
-      unit > kMaxTileUnit || !IsPowerOfTwo(unit) ||
+      unit > (count_ <= kMaxChannels ? kLaneBytes : kMaxTileUnit) || !IsPowerOfTwo(unit) ||
       !std::all_of(pieces_, pieces_ + count_, [&](const Piece& p) { return p.bytes == unit; })) {
     return;
   }
@@ -92,9 +92,9 @@ void PiecePlan::PlanSplitShuffles(const Cpu& cpu, TableArena& arena) {
     const size_t width = piece->bytes;
     if (width >= kLaneBytes || (tried >> width & 1) != 0) continue;
     tried |= 1U << width;
-    by_width_[width] = MakeCopyShuffle(*cpu.move, width, nullptr, 0,
-                                       {strip_rows_, Signed(row_bytes_), Signed(width)},
-                                       rows_ * width, MoveCost(width), arena);
+    by_width_[width] = MakeCopyShuffle(
+        *cpu.move, width, nullptr, 0, {strip_rows_, Signed(row_bytes_), Signed(width)},
+        rows_ * width, DenseCopyCost(width, Signed(row_bytes_)), arena);
     if (by_width_[width].table != nullptr) shuffled_widths_ |= 1U << width;
   }
 }
@@ -115,8 +115,9 @@ void PiecePlan::PlanJoinShuffle(const Cpu& cpu, TableArena& arena) {
                                       static_cast<int32_t>(piece.bytes)};
     }
   }
-  join_ =
-      MakeShuffle(*cpu.move, map, {{0, 0}, 0, strip_rows_, rows_ * row_bytes_, rival_cost}, arena);
+  join_ = MakeShuffle(
+      *cpu.move, map,
+      {{0, 0}, 0, strip_rows_, rows_ * row_bytes_, rival_cost * kCacheLine / row_bytes_}, arena);
   if (join_.table == nullptr) return;
   joinable_rows_ =
       rows_ - std::min(rows_, DivideRoundingUp(join_.table->shuffle.window_bytes, narrowest));

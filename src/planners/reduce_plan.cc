@@ -44,8 +44,11 @@ void ReducePlan::Plan(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& ne
   max_outputs_ = kAccumulatorBytes >> __builtin_ctz(totals_->accumulator_bytes);
 
   fold_ = 1;
+  batch_stride_ = ahead_ = 0;
   tiles_.Reset();
   sweep_.Reset();
+  chunks_ = 1;
+  if (PlanPixels(recipe, kept, reduced)) return;
   if (!PlanRows(recipe, kept, reduced) && !PlanColumns(recipe, kept, reduced)) {
     PlanGather(cpu, recipe, kept, reduced, arena);
   }
@@ -74,6 +77,20 @@ bool ReducePlan::ChooseKernel(const ReduceRecipe& recipe, uint8_t ReduceKernel::
   return false;
 }
 
+bool ReducePlan::PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
+  const Loop pixels = kept.LoopOrOnce(0);
+  if (reduced.depth != 1 || values_ > kMaxChannels || reduced.loops[0].source != Signed(element_) ||
+      pixels.source != Signed(values_ * element_) ||
+      !ChooseKernel(recipe, &ReduceKernel::row_step, pixels.count) ||
+      kernel_->pixels[values_ - kMinChannels] == nullptr) {
+    return false;
+  }
+  method_ = kPixels;
+  tiles_.Cut(kInner, pixels, kTileBytes / kMaxChannels / sizeof(float), kernel_->row_step);
+  tiles_.WalkFrom(kept, 1);
+  return true;
+}
+
 bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
   const Loop row = reduced.LoopOrOnce(0);
   const Loop rows = kept.LoopOrOnce(0);
@@ -83,14 +100,13 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
     return false;
   }
   method_ = kRows;
-  batch_stride_ = 0;
   row_stride_ = rows.source;
   const size_t step = kernel_->row_step;
   sweep_.Cut(kInner, row, (kMaxRowVectors - kBlockVectors) * step, step);
   sweep_.WalkFrom(reduced, 1);
 
   // A call gets enough rows to outweigh it, however long the sweep is.
-  constexpr size_t kCallBytes = size_t{8} << 10;
+  constexpr size_t kCallBytes = size_t{32} << 10;
   const size_t wanted = std::max(StepsWithin(kTileBytes, values_ * element_, rows.count),
                                  StepsWithin(kCallBytes, row.count * element_, rows.count));
   tiles_.Cut(kInner, rows, std::min(wanted < 8 ? wanted : RoundUp(wanted, 8), max_outputs_));
@@ -101,20 +117,21 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
 // How many rows of a dense block to treat as one, so that it fills whole blocks of vectors.
 size_t ReducePlan::ChooseFold(size_t width, size_t rows) const {
   const size_t block = kBlockVectors * kernel_->column_step;
+  constexpr size_t kMinFoldedRows = 16;
+  const size_t exact = block / std::gcd(width, block);
+  const bool fits = exact * width <= std::min(16 * block, max_outputs_);
+  if (fits && rows >= kMinFoldedRows * exact) return exact;
   if (width >= block || rows * width < 4 * block) return 1;
-  size_t fold = block / std::gcd(width, block);
-  if (fold * width > 8 * block || fold * 4 > rows) fold = 4 * block / width;
-  return fold;
+  return 4 * block / width;
 }
 
-// Wide rows are as many streams as there are rows in a call, and prefetchers follow only a few.
-void ReducePlan::ChooseRowsPerCall(size_t width, size_t rows) {
-  constexpr size_t kStreams = 8;
-  constexpr size_t kBlockBytes = size_t{4} << 10;
-  rows_per_call_ =
-      rows <= 2 * kStreams
-          ? rows
-          : std::max(kStreams, StepsWithin(kBlockBytes, width * element_, kMaxColumnRows));
+// Wide rows are as many streams as there are rows in a call. Prefetchers follow only so many, and
+// a cache holds only so many that lie a multiple of a page apart.
+void ReducePlan::ChooseRowsPerCall(size_t width, size_t rows, ptrdiff_t stride) {
+  constexpr size_t kBlockBytes = size_t{8} << 10;
+  const size_t streams = stride % 2048 == 0 ? 8 : 16;
+  const size_t most = std::max(streams, StepsWithin(kBlockBytes, width * element_, kMaxColumnRows));
+  rows_per_call_ = rows <= most ? rows : DivideRoundingUp(rows, DivideRoundingUp(rows, most));
 }
 
 bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
@@ -137,11 +154,11 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   batch_stride_ = batches.source;
 
   // Narrow tiles let threads share a short sweep, but each row of a tile stays a long read.
-  constexpr size_t kLongRowBytes = 2048;
+  constexpr size_t kLongRowBytes = 4096;
   const size_t block = kBlockVectors * kernel_->column_step;
   size_t width = StepsWithin(kTileBytes, values_ * element_, columns.count);
   if (width != columns.count) width = RoundUp(std::max(width, kLongRowBytes / element_), block);
-  width = std::min(width, max_outputs_ - block);
+  width = std::min(width, max_outputs_);
   tiles_.Cut(kInner, columns, width, kernel_->column_step);
   width = tiles_.LongestSide(kInner);
   size_t batch = 1;
@@ -154,7 +171,12 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   tiles_.Cut(kOuter, batches, batch);
   tiles_.WalkFrom(kept, 2);
 
-  ChooseRowsPerCall(width * fold_, fold_ == 1 ? rows.count : rows.count / fold_);
+  ChooseRowsPerCall(width * fold_, fold_ == 1 ? rows.count : rows.count / fold_, rows.source);
+  // Long rows are streams to run ahead in. Short ones are read out of order, a block at a time.
+  constexpr size_t kStreamBytes = 2048;
+  const size_t block_rows = std::min(rows_per_call_ * fold_, rows.count);
+  ahead_ = width * fold_ * element_ >= kStreamBytes ? Signed(2 * kCacheLine)
+                                                    : Signed(block_rows * rows.source);
   sweep_.Cut(kInner, rows, rows_per_call_ * fold_, fold_);
   sweep_.WalkFrom(reduced, 1);
   return true;
@@ -199,7 +221,6 @@ void ReducePlan::PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Ne
 
   const size_t gathered = gathered_rows_.inner * gathered_rows_.steps;
   row_stride_ = Signed(width * element_);
-  batch_stride_ = 0;
   fold_ = ChooseFold(width, gathered);
   rows_per_call_ = kMaxColumnRows;
 }
@@ -208,7 +229,6 @@ void ReducePlan::PlanChunks() {
   constexpr size_t kEnoughItems = 64;
   // Each chunk ends with a flush, which this many values for each accumulator outweigh.
   constexpr size_t kMinChunkValues = 128;
-  chunks_ = 1;
   if (tiles_.tiles() >= kEnoughItems / 2 || values_ < 2 * kMinChunkValues * fold_) return;
   chunks_ =
       std::min({kEnoughItems / tiles_.tiles(), sweep_.tiles(), values_ / (kMinChunkValues * fold_),
@@ -231,8 +251,8 @@ void ReducePlan::ReduceNothing(const ReduceRecipe& recipe, uint8_t* element) {
 }
 
 void ReducePlan::Describe(Text& text) const {
-  static constexpr const char* kNames[] = {"rows", "columns", "gathered columns"};
-  text.Append("reduce %s/%s", kNames[method_], table_name_);
+  static constexpr const char* kNames[] = {"pixels", "rows", "columns", "gathered columns"};
+  text.Append("%s/%s", kNames[method_], table_name_);
   if (fold_ != 1) text.Append(" folded %zu times", fold_);
   text.Append("; %zu outputs of %zu values, %zu steps in %zu chunks", outputs_, values_,
               sweep_.tiles(), chunks_);

@@ -7,6 +7,8 @@
 //            [N/32,96], and the 32 parts are combined at the end.
 //   gather   neither is long enough. A copy plan lays the step out in a buffer, as columns.
 //
+// Dense rows of 2 to 4 elements need no sweep: a kernel reduces such pixels whole.
+//
 // If there are few tiles, the sweep is split into chunks whose totals are combined last. Tiles and
 // chunks depend on the shape alone, so the result does not depend on the threads.
 #ifndef SRC_PLANNERS_REDUCE_PLAN_H_
@@ -47,7 +49,7 @@ class ReducePlan {
   void Describe(Text& text) const;
 
  private:
-  enum Method { kRows, kColumns, kGather };
+  enum Method { kPixels, kRows, kColumns, kGather };
   enum Side { kInner, kOuter };
   class Task;
 
@@ -55,12 +57,13 @@ class ReducePlan {
   static constexpr size_t kGatherBytes = size_t{16} << 10;
 
   bool ChooseKernel(const ReduceRecipe& recipe, uint8_t ReduceKernel::*step, size_t width);
+  bool PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   bool PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   bool PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   void PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced,
                   TableArena& arena);
   size_t ChooseFold(size_t width, size_t rows) const;
-  void ChooseRowsPerCall(size_t width, size_t rows);
+  void ChooseRowsPerCall(size_t width, size_t rows, ptrdiff_t stride);
   void PlanChunks();
 
   size_t element_;
@@ -85,6 +88,7 @@ class ReducePlan {
   // The strides that the kernel is given: between rows, and between batches.
   ptrdiff_t row_stride_;
   ptrdiff_t batch_stride_;
+  ptrdiff_t ahead_;
 
   // A gathered block always has its full size. One that would pass the end of a loop moves back.
   struct GatherSide {

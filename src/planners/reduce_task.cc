@@ -13,6 +13,11 @@ class ReducePlan::Task {
   explicit Task(ReducePlan& plan) : plan_(plan), totals_kernel_(*plan.totals_) {}
 
   void Reduce(const uint8_t* source, uint8_t* target, const TileCursor& tile, size_t chunk) {
+    if (plan_.method_ == kPixels) {
+      return plan_.kernel_->pixels[plan_.values_ - kMinChannels](
+          source + tile.source(), target + tile.target(), tile.Side(kInner), plan_.modifier_,
+          plan_.finishing_);
+    }
     // Of a gathered block that has moved back, the first outputs belong to the tile before.
     size_t outputs = tile.Side(kInner) * tile.Side(kOuter);
     size_t repeated = 0;
@@ -93,7 +98,7 @@ class ReducePlan::Task {
     if (const size_t left = (rows - folded_rows * fold) * width_; left != 0) {
       MakeRoom();
       if (calls_ == 0) totals_kernel_.clear(accumulators_, width);
-      const ReduceBlock block = {left, 1, 0, 1, 0, plan_.modifier_, false};
+      const ReduceBlock block = {left, 1, 0, 1, 0, 0, plan_.modifier_, false};
       plan_.kernel_->columns(source + Signed(folded_rows) * stride,
                              accumulators_ + (width - left) * totals_kernel_.accumulator_bytes,
                              block);
@@ -105,7 +110,8 @@ class ReducePlan::Task {
             ptrdiff_t row_stride) {
     MakeRoom();
     kernel(source, accumulators_,
-           {width, rows, row_stride, batches_, plan_.batch_stride_, plan_.modifier_, calls_ == 0});
+           {width, rows, row_stride, batches_, plan_.batch_stride_, plan_.ahead_, plan_.modifier_,
+            calls_ == 0});
     ++calls_;
   }
 
@@ -134,8 +140,10 @@ class ReducePlan::Task {
   size_t batches_;
   size_t calls_;  // since the last flush
   bool has_totals_;
-  alignas(kCacheLine) uint8_t accumulators_[kAccumulatorBytes + kAccumulatorSlack];
-  alignas(kCacheLine) uint8_t totals_[2 * kAccumulatorBytes + kAccumulatorSlack];
+  // The last tile of a row may be wider by less than a vector.
+  static constexpr size_t kBytes = kAccumulatorBytes + 2 * kAccumulatorSlack;
+  alignas(kCacheLine) uint8_t accumulators_[kBytes];
+  alignas(kCacheLine) uint8_t totals_[2 * kBytes];
 };
 
 void ReducePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) {

@@ -19,9 +19,8 @@ size_t RowPlan::Cost(const Nest& nest) {
   const size_t count = std::min(inner.count, kLongRunBytes);
   const size_t run = count * nest.unit;
   const bool fills = inner.source == 0 && IsPowerOfTwo(nest.unit);
-  const size_t cost =
-      fills ? MoveCost(run) + kFillStartCost : count * MoveCost(nest.unit) + kLoopStartCost;
-  return cost * kCacheLine / run;
+  if (fills) return (MoveCost(run) + kFillStartCost) * kCacheLine / run;
+  return DenseCopyCost(nest.unit, count < 8 ? 0 : inner.source) + kLoopStartCost * kCacheLine / run;
 }
 
 void RowPlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes) {
@@ -43,9 +42,8 @@ bool RowPlan::PlanShuffle(const Cpu& cpu, const Nest& nest, size_t bytes, size_t
     step_bytes[deepest + 1] = run;
   }
   for (size_t tried = deepest + 1; tried-- > depth;) {
-    const size_t step_cost = DivideRoundingUp(rival_cost * step_bytes[tried], kCacheLine);
     shuffle_ = MakeCopyShuffle(*cpu.move, nest.unit, nest.loops, tried, nest.loops[tried], bytes,
-                               step_cost, arena);
+                               rival_cost, arena);
     if (shuffle_.table != nullptr) {
       Tile(cpu, nest, bytes, tried, step_bytes[tried]);
       return true;

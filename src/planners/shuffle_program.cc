@@ -9,7 +9,8 @@ namespace spk {
 namespace {
 
 constexpr size_t kMaxVectorBytes = 64;
-constexpr size_t kMinGroupsPerTable = 8;
+// Making a byte of a table takes as long as some 40 loads. Two runs should pay for it.
+constexpr size_t kTableCostPerByte = 20;
 constexpr size_t kPreferredGroupVectors = 8;
 constexpr int32_t kCovered = INT32_MAX;
 
@@ -17,7 +18,14 @@ size_t TermBytes(const ShuffleKernel& kernel) {
   return kernel.vector_bytes / kernel.window_bytes * sizeof(ShuffleWindow) + kernel.vector_bytes;
 }
 
-// The group that wastes least of its last vector, or 0 if there can be none.
+// What a store loses on average by straddling a boundary, if its address advances by `stride`. That
+// takes a cycle longer, and on Zen more still unless the address is a multiple of 4.
+size_t MisalignmentCost(size_t stride, size_t store_bytes) {
+  constexpr size_t kBoundary = 32;
+  return stride % store_bytes == 0 ? 0 : (stride % 4 == 0 ? 2 : 4) * store_bytes / kBoundary;
+}
+
+// The group that makes best use of its stores, or 0 if there can be none.
 size_t ChooseSteps(const ShuffleKernel& kernel, size_t step_bytes, const ShuffleRequest& request) {
   const size_t vector = kernel.vector_bytes;
   const size_t stride = Magnitude(request.stride);
@@ -27,20 +35,22 @@ size_t ChooseSteps(const ShuffleKernel& kernel, size_t step_bytes, const Shuffle
     least = std::max(least,
                      1 + DivideRoundingUp(kernel.window_bytes - request.readable.size(), stride));
   }
-  const size_t group_bytes = std::min(ByteMap::kMaxBytes, request.total_bytes / kMinGroupsPerTable);
-  size_t most = std::min({request.max_steps, group_bytes / step_bytes,
-                          std::max(least, kPreferredGroupVectors * vector / step_bytes)});
+  const size_t group_bytes = AffordableBytes(request.total_bytes, request.rival_cost);
+  size_t most =
+      std::min({request.max_steps, group_bytes / step_bytes,
+                std::max({least, size_t{4}, kPreferredGroupVectors * vector / step_bytes})});
   if (stride != 0) most = std::min<size_t>(most, 1 + ByteMap::kMaxReach / stride);
 
   size_t best = 0;
-  size_t best_vectors = 1;
+  size_t best_cost = 1;
   for (size_t steps = least; steps <= most; ++steps) {
-    const size_t vectors = DivideRoundingUp(steps * step_bytes, vector);
-    if (steps * best_vectors > best * vectors) {
+    const size_t bytes = steps * step_bytes;
+    const size_t cost = DivideRoundingUp(bytes, vector) * (4 + MisalignmentCost(bytes, vector));
+    if (steps * best_cost > best * cost) {
       best = steps;
-      best_vectors = vectors;
+      best_cost = cost;
     }
-    if (steps * step_bytes == vectors * vector) break;
+    if (bytes % vector == 0) break;
   }
   return best;
 }
@@ -49,7 +59,11 @@ class ProgramWriter {
  public:
   ProgramWriter(const ShuffleKernel& kernel, const ByteMap& map, const ShuffleRequest& request,
                 size_t steps, TableArena& arena)
-      : kernel_(kernel), map_(map), arena_(arena), budget_(request.rival_cost * steps) {
+      : kernel_(kernel),
+        map_(map),
+        arena_(arena),
+        budget_(request.rival_cost * steps * map.size / kCacheLine),
+        store_cost_(2 + MisalignmentCost(steps * map.size, kernel.vector_bytes)) {
     Span readable = request.readable;
     readable.Repeat(steps, request.stride);
     last_window_ = request.readable.empty()
@@ -81,7 +95,9 @@ class ProgramWriter {
     }
     std::memcpy(record, &store, sizeof(store));
     const size_t loads = store.terms * kernel_.vector_bytes / kernel_.window_bytes;
-    cost_ += std::max<size_t>(loads * kernel_.window_cost, 2) + 1;
+    // Each load comes with a shuffle, and a wide vector with the work of joining its windows.
+    const size_t overhead = kernel_.vector_bytes > kLaneBytes ? 2 : 1;
+    cost_ += std::max(3 * loads * kernel_.window_cost / 2, store_cost_) + overhead;
     return cost_ < budget_;
   }
 
@@ -137,6 +153,7 @@ class ProgramWriter {
   const ByteMap& map_;
   TableArena& arena_;
   const size_t budget_;
+  const size_t store_cost_;
   size_t cost_ = 0;
   int32_t last_window_;
   int32_t sources_[kMaxVectorBytes] = {};
@@ -145,10 +162,24 @@ class ProgramWriter {
 
 }  // namespace
 
+size_t AffordableBytes(size_t total_bytes, size_t rival_cost) {
+  const size_t lines = std::min(total_bytes / kCacheLine, ByteMap::kMaxBytes * kTableCostPerByte);
+  return std::min(lines * rival_cost / kTableCostPerByte, ByteMap::kMaxBytes);
+}
+
 size_t MoveCost(size_t unit) {
   constexpr size_t kTypicalVector = 32;
-  if (unit <= kTypicalVector) return IsPowerOfTwo(unit) ? 2 : 4;
-  return 2 * DivideRoundingUp(unit, kTypicalVector);
+  if (unit <= kTypicalVector && IsPowerOfTwo(unit)) return 2;
+  const size_t store_bytes = std::min(kTypicalVector, FloorPowerOfTwo(unit));
+  return DivideRoundingUp(unit, store_bytes) * (2 + MisalignmentCost(unit, store_bytes));
+}
+
+size_t DenseCopyCost(size_t unit, ptrdiff_t stride) {
+  const bool is_one_wider_move =
+      unit < 2 * kLaneBytes && !IsPowerOfTwo(unit) && stride >= Signed(unit);
+  const size_t cost =
+      is_one_wider_move ? 2 + MisalignmentCost(unit, 2 * FloorPowerOfTwo(unit)) : MoveCost(unit);
+  return cost * kCacheLine / unit;
 }
 
 Shuffle MakeShuffle(const MoveKernels& widest, const ByteMap& map, const ShuffleRequest& request,
@@ -175,8 +206,14 @@ Shuffle MakeCopyShuffle(const MoveKernels& widest, size_t unit, const Loop* loop
                         const Loop& along, size_t total_bytes, size_t rival_cost,
                         TableArena& arena) {
   Span readable = {0, Signed(unit)};
-  for (size_t i = 0; i < depth; ++i) readable.Repeat(loops[i].count, loops[i].source);
-  if (total_bytes < kMinShuffledBytes || readable.size() > ByteMap::kMaxReach) return {};
+  size_t step_bytes = unit;
+  for (size_t i = 0; i < depth; ++i) {
+    readable.Repeat(loops[i].count, loops[i].source);
+    step_bytes *= loops[i].count;
+  }
+  if (std::max(step_bytes, kLaneBytes) > AffordableBytes(total_bytes, rival_cost) ||
+      readable.size() > ByteMap::kMaxReach)
+    return {};
   ByteMap map;
   map.Reset(unit);
   for (size_t i = 0; i < depth; ++i) {

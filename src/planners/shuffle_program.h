@@ -61,7 +61,7 @@ struct ShuffleRequest {
   ptrdiff_t stride;
   size_t max_steps;    // in a group
   size_t total_bytes;  // of all the work: a table must pay for the time that it takes to make
-  size_t rival_cost;   // of a step without the program, in loads
+  size_t rival_cost;   // of the other way, in loads for each cache line of output
   // Target bytes that the map leaves out, before its byte `gap_at`. A group is then one step.
   size_t gap_at = 0;
   size_t gap = 0;
@@ -78,8 +78,14 @@ struct Shuffle {
 // Below this, no table pays.
 constexpr size_t kMinShuffledBytes = 1024;
 
+// The largest group whose table pays for itself.
+size_t AffordableBytes(size_t total_bytes, size_t rival_cost);
+
 // What the copy kernel spends on one unit, in loads: a store takes as long as two.
 size_t MoveCost(size_t unit);
+
+// The same for each cache line of a dense target, where `stride` is the source's.
+size_t DenseCopyCost(size_t unit, ptrdiff_t stride);
 
 // Gives a program for the widest kernel that can beat the rival, or none.
 Shuffle MakeShuffle(const MoveKernels& widest, const ByteMap& map, const ShuffleRequest& request,

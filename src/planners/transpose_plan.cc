@@ -13,8 +13,15 @@ constexpr size_t kStagedTileBytes = size_t{16} << 10;
 constexpr size_t kMaxSide = 512;
 static_assert(3 * (kMaxSide + 2 * kCacheLine) * sizeof(ptrdiff_t) <= TableArena::kBytes);
 
-// Rows that lie a multiple of this apart share so few cache sets that a tile does not fit them.
-constexpr size_t kConflictingStride = 512;
+// A lane, or two unwanted channels of a lane each.
+constexpr ptrdiff_t kMaxOverread = 2 * kLaneBytes;
+
+// How many rows that lie `stride` apart can each keep a line in a typical L1 cache: its 8 ways
+// repeat every 4 KiB.
+size_t RowsThatFitCache(ptrdiff_t stride) {
+  constexpr size_t kWayBytes = 4096;
+  return 8 * kWayBytes >> __builtin_ctzl(static_cast<size_t>(stride) | kWayBytes);
+}
 
 ptrdiff_t* TakeTable(TableArena& arena, size_t entries) {
   return reinterpret_cast<ptrdiff_t*>(arena.Take(RoundUp(entries * sizeof(ptrdiff_t), 8)));
@@ -150,6 +157,7 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
   target_rows_ = zips ? nullptr : columns.MakeTable(&Loop::target, matrix_.columns, arena);
   matrix_.source_rows = source_rows_;
   matrix_.target_rows = target_rows_;
+  matrix_.is_even = rows_per_step_ == 1 && columns_per_step_ == 1;
 
   if (reads_past_rows_) {
     source_end_ = nest.SourceSpan().end - nest.source_offset;
@@ -165,9 +173,9 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
 
 bool TransposePlan::ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across) {
   const auto unit = Signed(matrix_.unit);
-  if (matrix_.unit > kMaxTileUnit || !IsPowerOfTwo(unit)) return false;
+  if (matrix_.unit > kLaneBytes || !IsPowerOfTwo(unit)) return false;
   if (down.target != unit || across.source != unit) return false;
-  const size_t index = TileIndex(matrix_.unit);
+  const size_t index = __builtin_ctzl(matrix_.unit);
   const bool zips = down.count <= kMaxChannels && across.target == Signed(down.count) * unit;
   size_t pixel = across.count;  // in the source, where it may have more channels than are wanted
   while (pixel <= kMaxChannels && Signed(pixel) * unit != down.source) ++pixel;
@@ -232,8 +240,8 @@ void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns
 void TransposePlan::PlanStaging(const Loop& across, TableArena& arena) {
   const size_t row_bytes = matrix_.rows * matrix_.unit;
   const bool is_tile_kernel = kernel_ != copier_.kernels().units;
-  const bool conflicts = is_tile_kernel && across.target % kConflictingStride == 0 &&
-                         matrix_.columns > 8 && row_bytes >= kCacheLine;
+  const bool conflicts = is_tile_kernel && matrix_.columns > RowsThatFitCache(across.target) &&
+                         row_bytes >= kCacheLine;
   const bool streams = copier_.streams() && matrix_.target_step == Signed(matrix_.unit);
   if (!writes_past_rows_ && !conflicts && !streams) return;
 
@@ -249,6 +257,7 @@ void TransposePlan::PlanStaging(const Loop& across, TableArena& arena) {
     return;
   }
   staged_rows_ = TakeTable(arena, matrix_.columns);
+  has_even_source_ = rows_per_step_ == 1;
   target_is_dense_ = true;
   for (size_t i = 0; i < matrix_.columns; ++i) {
     staged_rows_[i] = Signed(i * staged_pitch_);
@@ -265,7 +274,7 @@ size_t TransposePlan::Cost() const {
   if (kernel_ == copier_.kernels().units) {
     cost += units * MoveCost(unit) + matrix_.columns * kMatrixCost / 2;
   } else if (source_rows_ == nullptr || target_rows_ == nullptr) {
-    cost += units * unit / 8;
+    cost = units * unit / kLaneBytes;
   } else {
     // Whole tiles are paid for, at about three loads a lane, and more for the four rounds of bytes.
     const size_t slot = unit == 3 ? 4 : unit > 4 ? 8 : unit;
@@ -306,6 +315,7 @@ __attribute__((noinline)) void TransposePlan::RunStaged(const uint8_t* source, u
     const Loop batch = {matrix.batch.count, Signed(matrix.columns * staged_pitch_),
                         matrix.batch.target};
     matrix.target_rows = staged_rows_;
+    matrix.is_even = has_even_source_;
     matrix.batch.target = batch.source;
     Transpose(source, tile.source(), buffer, matrix);
 
@@ -317,7 +327,7 @@ __attribute__((noinline)) void TransposePlan::RunStaged(const uint8_t* source, u
       (streams ? kernels.stream_units : kernels.units)(
           buffer, to,
           {staged_rows_, target_rows_, 1, matrix.columns, row_bytes, Signed(staged_pitch_), 0,
-           batch});
+           batch, false});
     }
   }
   copier_.Finish();
@@ -325,7 +335,7 @@ __attribute__((noinline)) void TransposePlan::RunStaged(const uint8_t* source, u
 
 void TransposePlan::Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target,
                               const Matrix& matrix) const {
-  if (!reads_past_rows_ || source_end_ - position - tile_reach_ >= Signed(kLaneBytes)) {
+  if (!reads_past_rows_ || source_end_ - position - tile_reach_ >= kMaxOverread) {
     kernel_(source + position, target, matrix);
     return;
   }
@@ -338,10 +348,10 @@ void TransposePlan::Transpose(const uint8_t* source, ptrdiff_t position, uint8_t
   }
 }
 
-// The rows that end within a lane of the source's end are copied unit by unit.
+// The rows that end too near the source's end are copied unit by unit.
 void TransposePlan::TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_t* target,
                                    Matrix matrix) const {
-  const ptrdiff_t last_start = room - Signed(matrix.columns * matrix.unit + kLaneBytes);
+  const ptrdiff_t last_start = room - Signed(matrix.columns * matrix.unit) - kMaxOverread;
   const size_t rows = matrix.rows;
   size_t safe = 0;
   if (source_rows_ != nullptr) {
@@ -349,7 +359,7 @@ void TransposePlan::TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_
   } else if (last_start >= 0) {
     safe = std::min<size_t>(rows, last_start / row_stride_ + 1);
   }
-  if (safe < min_rows_) safe = 0;
+  if (safe < std::max<size_t>(min_rows_, 2)) safe = 0;
   matrix.rows = safe;
   if (safe != 0) kernel_(source, target, matrix);
   if (safe == rows) return;

@@ -29,9 +29,12 @@ class TransposePlan {
   size_t Cost() const;
 
   // For rows that lie in separate buffers: tables that the caller rewrites, of an uncut side.
-  ptrdiff_t* SourceRows() { return source_rows_; }
+  ptrdiff_t* SourceRows() {
+    matrix_.is_even = has_even_source_ = false;
+    return source_rows_;
+  }
   ptrdiff_t* TargetRows() {
-    target_is_dense_ = false;
+    matrix_.is_even = target_is_dense_ = false;
     return target_rows_;
   }
 
@@ -72,6 +75,7 @@ class TransposePlan {
 
   ptrdiff_t* staged_rows_;  // NULL if tiles are not staged
   size_t staged_pitch_;
+  bool has_even_source_;
   bool target_is_dense_;  // a matrix's target rows lie end to end, as do its staged ones
 
   Tiling tiling_;

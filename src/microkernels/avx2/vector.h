@@ -19,10 +19,10 @@ struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
   }
   static void FinishStreaming() { _mm_sfence(); }
 
-  template <class AddressOf>
-  static SPK_INLINE Vec LoadLanes(AddressOf address_of) {
-    const __m256i low = _mm256_castsi128_si256(Load<__m128i>(address_of(0)));
-    return As<Vec>(_mm256_inserti128_si256(low, Load<__m128i>(address_of(1)), 1));
+  static SPK_INLINE Vec InsertLane(Vec vector, const uint8_t* source, size_t lane) {
+    const auto bytes = Load<__m128i>(source);
+    return As<Vec>(lane == 0 ? _mm256_castsi128_si256(bytes)
+                             : _mm256_inserti128_si256(Raw(vector), bytes, 1));
   }
 
   static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {

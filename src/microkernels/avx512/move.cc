@@ -9,7 +9,8 @@ namespace {
 // Without VBMI bytes cannot cross lanes, so shuffles and 8-bit channels are left to AVX2. So are
 // the tiles that store lane by lane: 64-byte registers would save them no stores.
 constexpr MoveKernels Table() {
-  MoveKernels table = {"avx512", &kAvx2Move, CopyKernelsOf<Avx512>(), {}, {}, {}, {}, {}};
+  MoveKernels table = EmptyMoveKernels("avx512", &kAvx2Move);
+  table.copy = CopyKernelsOf<Avx512>();
   AddTallTiles<Avx512, 1, false>(table);
   AddTallTiles<Avx512, 2, false>(table);
   AddTallTiles<Avx512, 4, false>(table);

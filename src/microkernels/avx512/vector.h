@@ -43,12 +43,12 @@ struct Avx512 : BaseVector<64> {
   }
 
   // Inserts from memory keep the one shuffle port free for the zips.
-  template <class AddressOf>
-  static SPK_INLINE Vec LoadLanes(AddressOf address_of) {
-    __m512i lanes = _mm512_castsi128_si512(Load<__m128i>(address_of(0)));
-    lanes = _mm512_inserti32x4(lanes, Load<__m128i>(address_of(1)), 1);
-    lanes = _mm512_inserti32x4(lanes, Load<__m128i>(address_of(2)), 2);
-    return As<Vec>(_mm512_inserti32x4(lanes, Load<__m128i>(address_of(3)), 3));
+  static SPK_INLINE Vec InsertLane(Vec vector, const uint8_t* source, size_t lane) {
+    const auto bytes = Load<__m128i>(source);
+    return As<Vec>(lane == 0   ? _mm512_castsi128_si512(bytes)
+                   : lane == 1 ? _mm512_inserti32x4(Raw(vector), bytes, 1)
+                   : lane == 2 ? _mm512_inserti32x4(Raw(vector), bytes, 2)
+                               : _mm512_inserti32x4(Raw(vector), bytes, 3));
   }
 
   static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {

@@ -8,7 +8,8 @@ namespace {
 
 // Only the kernels that permute bytes across a whole vector.
 constexpr MoveKernels Table() {
-  MoveKernels table = {"avx512vbmi", &kAvx512Move, {}, ShuffleKernelOf<Avx512>(), {}, {}, {}, {}};
+  MoveKernels table = EmptyMoveKernels("avx512vbmi", &kAvx512Move);
+  table.shuffle = ShuffleKernelOf<Avx512>();
   AddChannels<Avx512, 1>(table);
   return table;
 }

@@ -26,11 +26,20 @@ struct BaseVector {
   // The units of the low or high halves of each lane, from a and b in turn.
   template <size_t kUnit>
   static SPK_INLINE Vec ZipLow(Vec a, Vec b) {
-    return ZipFrom<kUnit, 0>(a, b, std::make_index_sequence<kBytes / kUnit>{});
+    return Pick<Bits<kUnit>, ZipPattern<kUnit, 0>>(a, b,
+                                                   std::make_index_sequence<kBytes / kUnit>{});
   }
   template <size_t kUnit>
   static SPK_INLINE Vec ZipHigh(Vec a, Vec b) {
-    return ZipFrom<kUnit, kLaneBytes / kUnit / 2>(a, b, std::make_index_sequence<kBytes / kUnit>{});
+    return Pick<Bits<kUnit>, ZipPattern<kUnit, kLaneBytes / kUnit / 2>>(
+        a, b, std::make_index_sequence<kBytes / kUnit>{});
+  }
+
+  // Two 32-bit words of each lane of a, and then two of b.
+  template <size_t kA0, size_t kA1, size_t kB0, size_t kB1>
+  static SPK_INLINE Vec PickPairs(Vec a, Vec b) {
+    return Pick<float, PairsPattern<kA0, kA1, kB0, kB1>>(a, b,
+                                                         std::make_index_sequence<kBytes / 4>{});
   }
 
   // Mask bytes are 0 or 0xFF.
@@ -95,27 +104,45 @@ struct BaseVector {
   }
 
  private:
-  template <size_t kUnit, size_t kFirst, size_t... kPlace>
-  static SPK_INLINE Vec ZipFrom(Vec a, Vec b, std::index_sequence<kPlace...> /*places*/) {
-    using Units = Vector<Bits<kUnit>, kBytes>;
-    constexpr size_t kPerLane = kLaneBytes / kUnit;
-#define SPK_ZIP_INDEX \
-  (kPlace / kPerLane * kPerLane + kFirst + kPlace % kPerLane / 2 + kPlace % 2 * (kBytes / kUnit))
+  // Pattern::At describes one lane: it counts units through a's lane, and then through b's.
+  template <class Unit, class Pattern, size_t... kPlace>
+  static SPK_INLINE Vec Pick(Vec a, Vec b, std::index_sequence<kPlace...> /*places*/) {
+    using Units = Vector<Unit, kBytes>;
 #ifdef __clang__
-    return As<Vec>(__builtin_shufflevector(As<Units>(a), As<Units>(b), SPK_ZIP_INDEX...));
+    return As<Vec>(
+        __builtin_shufflevector(As<Units>(a), As<Units>(b), Origin<Unit, Pattern>(kPlace)...));
 #else
-    return As<Vec>(__builtin_shuffle(As<Units>(a), As<Units>(b), Units{SPK_ZIP_INDEX...}));
+    using Places = Vector<Bits<sizeof(Unit)>, kBytes>;
+    return As<Vec>(
+        __builtin_shuffle(As<Units>(a), As<Units>(b), Places{Origin<Unit, Pattern>(kPlace)...}));
 #endif
-#undef SPK_ZIP_INDEX
   }
+
+  template <class Unit, class Pattern>
+  static constexpr Bits<sizeof(Unit)> Origin(size_t place) {
+    constexpr size_t kPerLane = kLaneBytes / sizeof(Unit);
+    const size_t origin = Pattern::At(place % kPerLane);
+    return place / kPerLane * kPerLane + origin % kPerLane +
+           origin / kPerLane * (kBytes / sizeof(Unit));
+  }
+
+  template <size_t kUnit, size_t kFirst>
+  struct ZipPattern {
+    static constexpr size_t At(size_t i) { return kFirst + i / 2 + i % 2 * (kLaneBytes / kUnit); }
+  };
+  template <size_t kA0, size_t kA1, size_t kB0, size_t kB1>
+  struct PairsPattern {
+    static constexpr size_t At(size_t i) {
+      return i == 0 ? kA0 : i == 1 ? kA1 : 4 + (i == 2 ? kB0 : kB1);
+    }
+  };
 };
 
 // The lane primitives where a vector is one lane.
 struct OneLaneVector : BaseVector<kLaneBytes> {
-  // Loads lane i from address_of(i).
-  template <class AddressOf>
-  static SPK_INLINE Vec LoadLanes(AddressOf address_of) {
-    return Load<Vec>(address_of(0));
+  // Lane 0 comes first, and leaves the others undefined.
+  static SPK_INLINE Vec InsertLane(Vec /*vector*/, const uint8_t* source, size_t /*lane*/) {
+    return Load<Vec>(source);
   }
 
   static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t /*lane*/) {

@@ -7,22 +7,24 @@
 namespace spk {
 namespace {
 
+template <size_t kChannels>
+struct Planes {
+  ptrdiff_t offsets[kChannels];
+};
+
 template <class V, size_t kUnit, size_t kChannels>
 void Zip(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
   const Loop batch = matrix.batch;
   const size_t plane_bytes = matrix.columns * kUnit;
+  const auto planes = Load<Planes<kChannels>>(matrix.source_rows);
   for (size_t b = 0; b < batch.count; ++b) {
-    const uint8_t* planes[kChannels];
-    SPK_UNROLL
-    for (size_t c = 0; c < kChannels; ++c) {
-      planes[c] = source + Signed(b) * batch.source + matrix.source_rows[c];
-    }
+    const uint8_t* first = source + Signed(b) * batch.source;
     uint8_t* pixels = target + Signed(b) * batch.target;
     ForEachWindow(plane_bytes, V::kBytes, [&](size_t offset) SPK_LAMBDA {
       typename V::Vec channels[kChannels];
       SPK_UNROLL
       for (size_t c = 0; c < kChannels; ++c)
-        channels[c] = Load<typename V::Vec>(planes[c] + offset);
+        channels[c] = Load<typename V::Vec>(first + offset + planes.offsets[c]);
       V::template StoreChannels<kUnit>(pixels + offset * kChannels, channels);
     });
   }
@@ -33,19 +35,18 @@ void Unzip(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
   const Loop batch = matrix.batch;
   const size_t plane_bytes = matrix.rows * kUnit;
   const size_t wanted = matrix.columns;
+  Planes<kChannels> planes;
+  SPK_UNROLL
+  for (size_t c = 0; c < kChannels; ++c) planes.offsets[c] = matrix.target_rows[c < wanted ? c : 0];
   for (size_t b = 0; b < batch.count; ++b) {
-    uint8_t* planes[kChannels];
-    SPK_UNROLL
-    for (size_t c = 0; c < kChannels; ++c) {
-      planes[c] = target + Signed(b) * batch.target + matrix.target_rows[c < wanted ? c : 0];
-    }
+    uint8_t* first = target + Signed(b) * batch.target;
     const uint8_t* pixels = source + Signed(b) * batch.source;
     ForEachWindow(plane_bytes, V::kBytes, [&](size_t offset) SPK_LAMBDA {
       typename V::Vec channels[kChannels];
       V::template LoadChannels<kUnit>(pixels + offset * kChannels, channels);
       SPK_UNROLL
       for (size_t c = 0; c < kChannels; ++c) {
-        if (c == 0 || c < wanted) Store(planes[c] + offset, channels[c]);
+        if (c < kMinChannels || c < wanted) Store(first + offset + planes.offsets[c], channels[c]);
       }
     });
   }

@@ -52,16 +52,31 @@ struct UnsignedType<8> {
 template <size_t kBytes>
 using Bits = typename UnsignedType<kBytes>::Type;
 
+// GCC turns a memcpy of 16 bytes into a 128-bit integer, which AArch64 keeps in general registers.
+// Vectors and numbers therefore move under their own type.
+template <class T>
+struct __attribute__((packed, may_alias)) Unaligned {
+  T value;
+};
+
 template <class T>
 SPK_INLINE T Load(const void* source) {
-  T value;
-  __builtin_memcpy(&value, source, sizeof(T));
-  return value;
+  if constexpr (__is_class(T)) {
+    T value;
+    __builtin_memcpy(&value, source, sizeof(T));
+    return value;
+  } else {
+    return static_cast<const Unaligned<T>*>(source)->value;
+  }
 }
 
 template <class T>
 SPK_INLINE void Store(void* target, T value) {
-  __builtin_memcpy(target, &value, sizeof(T));
+  if constexpr (__is_class(T)) {
+    __builtin_memcpy(target, &value, sizeof(T));
+  } else {
+    static_cast<Unaligned<T>*>(target)->value = value;
+  }
 }
 
 template <class To, class From>
@@ -78,15 +93,42 @@ SPK_INLINE typename V::Vec Splat(T value) {
 
 SPK_INLINE constexpr size_t Smaller(size_t a, size_t b) { return a < b ? a : b; }
 
+// Steps through memory. Compilers turn base + i * stride into a multiplication for each i, and a
+// pointer must not step past its buffer, so this is an integer.
+template <class Byte>
+class Stepper {
+ public:
+  SPK_INLINE Stepper(Byte* base, ptrdiff_t stride, size_t first = 0)
+      : next_(reinterpret_cast<uintptr_t>(base) + first * stride), stride_(stride) {}
+
+  SPK_INLINE Byte* operator()() {
+    auto* current = reinterpret_cast<Byte*>(next_);
+    next_ += stride_;
+    return current;
+  }
+
+ private:
+  uintptr_t next_;
+  uintptr_t stride_;
+};
+
+// Any address will do: a prefetch is a hint, and neither faults nor reads.
+SPK_INLINE void Prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
+}
+
 constexpr size_t Log2(size_t value) { return value <= 1 ? 0 : 1 + Log2(value / 2); }
 
 // Calls body(start) for windows of `size` that cover [0, count), the last one moved back to fit.
 template <class Body>
 SPK_INLINE void ForEachWindow(size_t count, size_t size, Body body) {
   const size_t last = count - size;
-  for (size_t start = 0;; start = Smaller(start + size, last)) {
+  for (size_t start = 0;; start += size) {
+    if (__builtin_expect(start > last, 0) != 0) {
+      if (start == count) return;
+      start = last;
+    }
     body(start);
-    if (start == last) return;
   }
 }
 
@@ -118,9 +160,19 @@ struct Indices {
   }
 };
 
+// Loads lane i from address_of(i).
+template <class V, class AddressOf>
+SPK_INLINE typename V::Vec LoadLanes(AddressOf address_of) {
+  typename V::Vec vector = {};
+  SPK_UNROLL
+  for (size_t lane = 0; lane < V::kBytes / kLaneBytes; ++lane)
+    vector = V::InsertLane(vector, address_of(lane), lane);
+  return vector;
+}
+
 template <class V>
 SPK_INLINE typename V::Vec RepeatLane(const uint8_t* lane) {
-  return V::LoadLanes([&](size_t) SPK_LAMBDA { return lane; });
+  return LoadLanes<V>([&](size_t) SPK_LAMBDA { return lane; });
 }
 
 }  // namespace

@@ -149,12 +149,12 @@ SPK_INLINE void Repeat(size_t count, Body body) {
 template <class Mover>
 SPK_INLINE void MoveRows(Mover move, const uint8_t* source, uint8_t* target, Loop inner,
                          Loop outer) {
+  Stepper sources(source, outer.source);
+  Stepper targets(target, outer.target);
   for (size_t o = 0; o < outer.count; ++o) {
-    const uint8_t* from = source + Signed(o) * outer.source;
-    uint8_t* to = target + Signed(o) * outer.target;
-    Repeat<Mover::kUnroll>(inner.count, [&](size_t i) SPK_LAMBDA {
-      move(from + Signed(i) * inner.source, to + Signed(i) * inner.target);
-    });
+    Stepper from(sources(), inner.source);
+    Stepper to(targets(), inner.target);
+    Repeat<Mover::kUnroll>(inner.count, [&](size_t) SPK_LAMBDA { move(from(), to()); });
   }
 }
 
@@ -163,18 +163,33 @@ SPK_INLINE void MoveUnits(Mover move, const uint8_t* source, uint8_t* target, co
   for (size_t b = 0; b < m.batch.count; ++b) {
     for (size_t column = 0; column < m.columns; ++column) {
       const uint8_t* from = source + Signed(b) * m.batch.source + Signed(column) * m.source_step;
-      uint8_t* to = target + Signed(b) * m.batch.target + m.target_rows[column];
-      Repeat<Mover::kUnroll>(m.rows, [&](size_t row) SPK_LAMBDA {
-        move(from + m.source_rows[row], to + Signed(row) * m.target_step);
-      });
+      Stepper to(target + Signed(b) * m.batch.target + m.target_rows[column], m.target_step);
+      Repeat<Mover::kUnroll>(m.rows,
+                             [&](size_t row) SPK_LAMBDA { move(from + m.source_rows[row], to()); });
     }
   }
 }
 
 template <class V>
+__attribute__((noinline)) void CopyExactRows(const uint8_t* source, uint8_t* target, size_t unit,
+                                             const Loop& inner, const Loop& outer) {
+  WithMover<V>(unit, [&](auto move) SPK_LAMBDA { MoveRows(move, source, target, inner, outer); });
+}
+
+// Where odd units lie end to end in the target, one wider move does for two: the next unit covers
+// what is too much. Only the last must be exact.
+template <class V>
 void CopyRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
               const Loop& outer) {
-  WithMover<V>(unit, [&](auto move) SPK_LAMBDA { MoveRows(move, source, target, inner, outer); });
+  constexpr size_t kMinCount = 8;
+  if (V::kHasMasks || unit >= V::kBytes || (unit & (unit - 1)) == 0 || inner.count < kMinCount ||
+      inner.target != Signed(unit) || inner.source < Signed(unit)) {
+    return CopyExactRows<V>(source, target, unit, inner, outer);
+  }
+  const size_t wider = size_t{1} << (32 - __builtin_clz(static_cast<uint32_t>(unit)));
+  const size_t last = inner.count - 1;
+  CopyExactRows<V>(source, target, wider, {last, inner.source, inner.target}, outer);
+  CopyExactRows<V>(source + last * inner.source, target + last * unit, unit, outer, kOnce);
 }
 
 template <class V>

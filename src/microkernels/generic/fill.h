@@ -72,14 +72,14 @@ void Fill(const uint8_t* source, uint8_t* target, size_t unit, size_t count, con
   constexpr size_t kUnitsPerPattern = 32;
   const size_t bytes = unit * count;
   if (count == 1) {
-    CopyRows<V>(source, target, unit, outer, kOnce);
+    CopyExactRows<V>(source, target, unit, outer, kOnce);
   } else if (unit <= sizeof(uint64_t) && (unit & (unit - 1)) == 0) {
     FillWords<V::kBytes>(source, target, unit, bytes, outer);
   } else if (2 * unit <= V::kBytes && bytes >= V::kBytes &&
              count * (outer.source == 0 ? outer.count : 1) >= kUnitsPerPattern) {
     FillPattern<V::kBytes>(source, target, unit, bytes, outer);
   } else {
-    CopyRows<V>(source, target, unit, {count, 0, Signed(unit)}, outer);
+    CopyExactRows<V>(source, target, unit, {count, 0, Signed(unit)}, outer);
   }
 }
 

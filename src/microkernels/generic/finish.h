@@ -27,70 +27,103 @@ SPK_INLINE void WriteOutputs(uint8_t* target, size_t count, Write write) {
   }
 }
 
-// Outputs of the accumulators' own kind: every float reduction, and integer max and product.
+// Finishes outputs of the accumulators' own kind: every float reduction, and integer max and
+// product.
+template <class V, class Value>
+class ValueFinisher {
+  using Vec = typename V::Vec;
+  using Values = Vector<Value, V::kBytes>;
+
+ public:
+  SPK_INLINE explicit ValueFinisher(const Finishing& how)
+      : flip_(Splat<V>(static_cast<Bits<sizeof(Value)>>(how.modifier))),
+        divisor_(Values{} + static_cast<Value>(static_cast<int64_t>(how.count))),
+        divides_(how.count != 1),
+        root_(how.root) {}
+
+  SPK_INLINE Vec operator()(Vec accumulators) const {
+    auto values = As<Values>(accumulators ^ flip_);
+    if constexpr (kIsFloat<Value>) {
+      // Not a reciprocal: the mean of equal values should be that value.
+      if (divides_) values /= divisor_;
+      if (root_) values = SquareRoot(values);
+    }
+    return As<Vec>(values);
+  }
+
+ private:
+  static SPK_INLINE Values SquareRoot(Values values) {
+    if constexpr (sizeof(Value) == sizeof(float)) {
+      return V::SquareRoot(values);
+    } else {
+      for (size_t i = 0; i < V::kBytes / sizeof(Value); ++i) values[i] = __builtin_sqrt(values[i]);
+      return values;
+    }
+  }
+
+  Vec flip_;
+  Values divisor_;
+  bool divides_;
+  bool root_;
+};
+
 template <class V, class Format>
 void FinishValues(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
   using Value = typename Format::Value;
-  using Values = Vector<Value, V::kBytes>;
-  const auto flip = Splat<V>(static_cast<Bits<sizeof(Value)>>(how.modifier));
-  [[maybe_unused]] const bool divides = how.count != 1;
-  [[maybe_unused]] const bool root = how.root;
-  [[maybe_unused]] const auto divisor = static_cast<Value>(static_cast<int64_t>(how.count));
+  const ValueFinisher<V, Value> finish(how);
   WriteOutputs<V, V::kBytes / sizeof(Value), sizeof(typename Format::Stored)>(
       target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
-        auto result = As<Values>(Load<typename V::Vec>(values + first * sizeof(Value)) ^ flip);
-        if constexpr (kIsFloat<Value>) {
-          // Not a reciprocal: the mean of equal values should be that value.
-          if (divides) result /= divisor;
-          if constexpr (sizeof(Value) == sizeof(float)) {
-            if (root) result = V::SquareRoot(result);
-          } else if (root) {
-            for (size_t i = 0; i < V::kBytes / sizeof(Value); ++i) {
-              result[i] = __builtin_sqrt(result[i]);
-            }
-          }
-        }
-        Format::template Write<V>(to, As<typename V::Vec>(result));
+        Format::template Write<V>(to,
+                                  finish(Load<typename V::Vec>(values + first * sizeof(Value))));
       });
 }
 
-// The contract's formula, on one double or a vector of them. The result is a whole number.
-template <class Reals>
-SPK_INLINE Reals Requantize(Reals sum, const Finishing& how) {
-  constexpr double kRounder = 0x1.8p52;  // adding it leaves no bits for a fraction
-  const Reals lowest = Reals{} + static_cast<double>(how.lowest - how.zero_point);
-  const Reals highest = Reals{} + static_cast<double>(how.highest - how.zero_point);
-  Reals real = sum * how.scale;
-  if (how.count != 1) real /= static_cast<double>(static_cast<int64_t>(how.count));
-  real = real > lowest ? real : lowest;
-  real = real < highest ? real : highest;
-  return real + kRounder - (kRounder - how.zero_point);
-}
+// Adding it to a double leaves no bits for a fraction, and so rounds to nearest even.
+constexpr double kRounder = 0x1.8p52;
 
-// 8-bit and 16-bit sums.
+// 8-bit and 16-bit sums, by the contract's formula. Sums are first limited to a range that is wide
+// enough to saturate, so that all else can be done on whole vectors of integers.
 template <class V, class Stored>
-void FinishQuantized(const uint8_t* values, uint8_t* target, size_t count,
-                     const Finishing& how_in) {
-  using Integers = Vector<int32_t, V::kBytes / 2>;
-  using Reals = Vector<double, V::kBytes>;
-  constexpr size_t kStep = V::kBytes / sizeof(int32_t);
+class Requantizer {
+  static constexpr size_t kStep = V::kBytes / sizeof(int32_t);
+  using Integers = Vector<int32_t, V::kBytes>;
+  using Reals = Vector<double, 2 * V::kBytes>;
   using Shorts = Vector<uint16_t, V::kBytes / 2>;
   using Outputs = Vector<Stored, kStep * sizeof(Stored)>;
-  const Finishing how = how_in;
-  const auto bias = static_cast<uint32_t>(how.bias * how.biased_values);
-  WriteOutputs<V, kStep, sizeof(Stored)>(target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
-    const auto sums = Load<typename V::Words>(values + first * sizeof(int32_t)) - bias;
-    Vector<int32_t, V::kBytes> results;
-    SPK_UNROLL
-    for (size_t half = 0; half < V::kBytes; half += V::kBytes / 2) {
-      const auto part = Load<Integers>(reinterpret_cast<const uint8_t*>(&sums) + half);
-      const Reals rounded = Requantize(__builtin_convertvector(part, Reals), how);
-      Store(reinterpret_cast<uint8_t*>(&results) + half,
-            __builtin_convertvector(rounded, Integers));
-    }
-    Store(to, __builtin_convertvector(__builtin_convertvector(results, Shorts), Outputs));
-  });
-}
+
+ public:
+  static void Run(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how_in) {
+    const Finishing how = how_in;
+    constexpr double kSaturated = 1 << 17;
+    const auto divisor = static_cast<double>(static_cast<int64_t>(how.count));
+    const bool divides = (how.count & (how.count - 1)) != 0;  // else scaling is exact
+    const double ceiling = kSaturated * divisor;
+    const double capped = how.scale < ceiling ? how.scale : ceiling;
+    const double scale = divides ? capped : capped / divisor;
+    const double reach = ceiling / capped + 1;
+    const int32_t limit = reach < INT32_MAX ? static_cast<int32_t>(reach) : INT32_MAX;
+    const auto bias = static_cast<uint32_t>(how.bias * how.biased_values);
+
+    WriteOutputs<V, kStep, sizeof(Stored)>(
+        target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
+          const auto sums =
+              As<Integers>(Load<typename V::Words>(values + first * sizeof(int32_t)) - bias);
+          Reals reals = __builtin_convertvector(Clamp(sums, -limit, limit), Reals) * scale;
+          if (divides) reals /= divisor;
+          const Integers whole = __builtin_convertvector(reals + kRounder - kRounder, Integers);
+          const Integers results = Clamp(whole + how.zero_point, how.lowest, how.highest);
+          Store(to, __builtin_convertvector(__builtin_convertvector(results, Shorts), Outputs));
+        });
+  }
+
+ private:
+  static SPK_INLINE Integers Clamp(Integers values, int32_t low, int32_t high) {
+    const Integers lows = Integers{} + low;
+    const Integers highs = Integers{} + high;
+    values = values > lows ? values : lows;
+    return values < highs ? values : highs;
+  }
+};
 
 }  // namespace
 }  // namespace spk

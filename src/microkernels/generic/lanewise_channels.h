@@ -59,10 +59,23 @@ struct LanewiseChannels {
   static SPK_INLINE void LoadChannels(const uint8_t* source, Vec (&vectors)[kChannels]) {
     SPK_UNROLL
     for (size_t i = 0; i < kChannels; ++i) {
-      vectors[i] = V::LoadLanes(
+      vectors[i] = LoadLanes<V>(
           [&](size_t lane) SPK_LAMBDA { return source + (lane * kChannels + i) * kLaneBytes; });
     }
-    if constexpr (kChannels == 3) {
+    if constexpr (kUnit == kLaneBytes) {
+      return;
+    } else if constexpr (kChannels == 3 && kUnit == 4) {
+      // From x0 y0 z0 x1 | y1 z1 x2 y2 | z2 x3 y3 z3.
+      const Vec yz01 = V::template PickPairs<1, 2, 0, 1>(vectors[0], vectors[1]);
+      const Vec xy23 = V::template PickPairs<2, 3, 1, 2>(vectors[1], vectors[2]);
+      vectors[0] = V::template PickPairs<0, 3, 0, 2>(vectors[0], xy23);
+      vectors[1] = V::template PickPairs<0, 2, 1, 3>(yz01, xy23);
+      vectors[2] = V::template PickPairs<1, 3, 0, 3>(yz01, vectors[2]);
+    } else if constexpr (kChannels == 2 && kUnit == 4) {
+      const Vec first = vectors[0];
+      vectors[0] = V::template PickPairs<0, 2, 0, 2>(first, vectors[1]);
+      vectors[1] = V::template PickPairs<1, 3, 1, 3>(first, vectors[1]);
+    } else if constexpr (kChannels == 3) {
       using Three = ThreeChannels<V, kUnit>;
       const Vec pixels[] = {vectors[0], vectors[1], vectors[2]};
       vectors[0] = Three::template Collect<0>(pixels);
@@ -84,7 +97,7 @@ struct LanewiseChannels {
 
   template <size_t kUnit, class Vec, size_t kChannels>
   static SPK_INLINE void StoreChannels(uint8_t* target, Vec (&vectors)[kChannels]) {
-    if constexpr (kChannels == 3) {
+    if constexpr (kUnit < kLaneBytes && kChannels == 3) {
       using Three = ThreeChannels<V, kUnit>;
       const Vec scattered[] = {Three::template Scatter<0>(vectors[0]),
                                Three::template Scatter<1>(vectors[1]),
@@ -92,7 +105,7 @@ struct LanewiseChannels {
       vectors[0] = Three::template Blend<0>(scattered);
       vectors[1] = Three::template Blend<1>(scattered);
       vectors[2] = Three::template Blend<2>(scattered);
-    } else {
+    } else if constexpr (kUnit < kLaneBytes) {
       ZipRounds<V, kUnit, Log2(kChannels)>(vectors);
     }
     V::StoreByLane(target, vectors);

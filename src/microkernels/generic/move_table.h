@@ -6,11 +6,19 @@
 #include "src/microkernels/generic/common.h"
 #include "src/microkernels/generic/copy.h"
 #include "src/microkernels/generic/fill.h"
+#include "src/microkernels/generic/pad.h"
 #include "src/microkernels/generic/shuffle.h"
 #include "src/microkernels/generic/transpose.h"
 
 namespace spk {
 namespace {
+
+constexpr MoveKernels EmptyMoveKernels(const char* name, const MoveKernels* narrower) {
+  MoveKernels table = {};
+  table.name = name;
+  table.narrower = narrower;
+  return table;
+}
 
 template <class V>
 constexpr CopyKernels CopyKernelsOf() {
@@ -46,8 +54,8 @@ template <class V, size_t kUnit, size_t kChannels = kMinChannels>
 constexpr void AddChannels(MoveKernels& table) {
   if constexpr (kChannels != 3 || V::kPermutes) {
     constexpr size_t kPixels = V::kBytes / kUnit;
-    table.zip[TileIndex(kUnit)][kChannels - kMinChannels] = {Zip<V, kUnit, kChannels>, kPixels};
-    table.unzip[TileIndex(kUnit)][kChannels - kMinChannels] = {Unzip<V, kUnit, kChannels>, kPixels};
+    table.zip[Log2(kUnit)][kChannels - kMinChannels] = {Zip<V, kUnit, kChannels>, kPixels};
+    table.unzip[Log2(kUnit)][kChannels - kMinChannels] = {Unzip<V, kUnit, kChannels>, kPixels};
   }
   if constexpr (kChannels < kMaxChannels) AddChannels<V, kUnit, kChannels + 1>(table);
 }
@@ -62,9 +70,13 @@ constexpr void AddPlainUnits(MoveKernels& table) {
 // Every family. Kernels that need byte lookups are left out where there is no instruction for them.
 template <class V>
 constexpr MoveKernels MoveKernelsOf(const char* name, const MoveKernels* narrower) {
-  MoveKernels table = {name, narrower, CopyKernelsOf<V>(), ShuffleKernelOf<V>(), {}, {}, {}, {}};
+  MoveKernels table = EmptyMoveKernels(name, narrower);
+  table.copy = CopyKernelsOf<V>();
+  table.shuffle = ShuffleKernelOf<V>();
   AddPlainUnits<V>(table);
+  AddChannels<V, kLaneBytes>(table);
   if constexpr (V::kPermutes) {
+    table.pad = PadRows<V>;
     AddTallTiles<V, 4, true>(table);
     AddTallTiles<V, 8, true>(table);
   }

@@ -3,6 +3,7 @@
 #define SRC_MICROKERNELS_GENERIC_REDUCE_H_
 
 #include "src/microkernels/generic/common.h"
+#include "src/microkernels/generic/finish.h"
 #include "src/microkernels/generic/reduce_policies.h"
 #include "src/microkernels/reduce_kernels.h"
 
@@ -172,8 +173,17 @@ class ColumnReducer {
     Vec chains[kVectors];
     SPK_UNROLL
     for (size_t i = 0; i < kVectors; ++i) chains[i] = policy_.Read(row + i * kStride);
+    const auto fetch_ahead = [&]() SPK_LAMBDA {
+      if constexpr (kVectors > 1) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kVectors * kStride; i += kCacheLine)
+          Prefetch(reinterpret_cast<uintptr_t>(row) + block_.ahead + i);
+      }
+    };
+    fetch_ahead();
     for (size_t r = 1; r < block_.rows; ++r) {
       row += block_.row_stride;
+      fetch_ahead();
       SPK_UNROLL
       for (size_t i = 0; i < kVectors; ++i) {
         chains[i] = P::template Combine<Value>(chains[i], policy_.Read(row + i * kStride));
@@ -203,6 +213,26 @@ class ColumnReducer {
   const ReduceBlock block_;
   const P policy_;
 };
+
+// Rows of 2 to 4 values have nearly as many outputs as inputs, so this does all three stages at
+// once.
+template <class P, size_t kChannels>
+void ReducePixels(const uint8_t* source, uint8_t* target, size_t count, uint64_t modifier,
+                  const Finishing& how) {
+  using V = typename P::V;
+  using Value = typename P::Value;
+  const P policy(modifier, 0);
+  const ValueFinisher<V, Value> finish(how);
+  ForEachWindow(count * sizeof(Value), V::kBytes, [&](size_t offset) SPK_LAMBDA {
+    typename V::Vec channels[kChannels];
+    V::template LoadChannels<sizeof(Value)>(source + offset * kChannels, channels);
+    auto result = policy.Map(channels[0]);
+    SPK_UNROLL
+    for (size_t c = 1; c < kChannels; ++c)
+      result = P::template Combine<Value>(result, policy.Map(channels[c]));
+    Store(target + offset, finish(result));
+  });
+}
 
 }  // namespace
 }  // namespace spk

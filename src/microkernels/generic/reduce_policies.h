@@ -158,9 +158,10 @@ class Policy {
     tail_mask_ = Load<Vec>(kEdge.values + tail * sizeof(Value));
   }
 
-  SPK_INLINE Vec Read(const uint8_t* source) const {
-    return Operation::template Map<V, Value>(Format::template Read<V>(source), modifier_);
+  SPK_INLINE Vec Map(Vec values) const {
+    return Operation::template Map<V, Value>(values, modifier_);
   }
+  SPK_INLINE Vec Read(const uint8_t* source) const { return Map(Format::template Read<V>(source)); }
 
   SPK_INLINE Vec KeepTail(Vec values) const {
     if constexpr (std::is_same_v<Operation, Max>) return values;  // a repeat does no harm

@@ -21,6 +21,13 @@ constexpr ReduceKernel ValueKernelOf() {
   return KernelOf<Policy<V, Format, Operation>>(FinishValues<V, Format>);
 }
 
+template <class P>
+constexpr void AddPixels(ReduceKernel& kernel) {
+  kernel.pixels[0] = ReducePixels<P, 2>;
+  kernel.pixels[1] = ReducePixels<P, 3>;
+  kernel.pixels[2] = ReducePixels<P, 4>;
+}
+
 template <class V, class Format>
 constexpr void AddFloat(ReduceKernel (&kernels)[kFormulaCount]) {
   kernels[kSum] = ValueKernelOf<V, Format, Sum>();
@@ -38,8 +45,13 @@ constexpr ReduceKernels CommonReduceKernelsOf(const char* name, const ReduceKern
   AddFloat<V, BrainFloat>(table.kernels[kBf16]);
   table.kernels[kInt8][kSum] =
       KernelOf<Policy<V, Plain<uint8_t>, Sum, uint32_t>,
-               Policy<V, Widened<uint8_t>, Sum, uint32_t>>(FinishQuantized<V, uint8_t>);
+               Policy<V, Widened<uint8_t>, Sum, uint32_t>>(Requantizer<V, uint8_t>::Run);
   table.kernels[kInt8][kMax] = ValueKernelOf<V, Plain<uint8_t>, Max>();
+  if constexpr (V::kPermutes) {
+    AddPixels<Policy<V, Plain<float>, Sum>>(table.kernels[kF32][kSum]);
+    AddPixels<Policy<V, Plain<float>, SumSquares>>(table.kernels[kF32][kSumSquares]);
+    AddPixels<Policy<V, Plain<float>, Max>>(table.kernels[kF32][kMax]);
+  }
   return table;
 }
 
@@ -49,7 +61,8 @@ constexpr ReduceKernels AllReduceKernelsOf(const char* name, const ReduceKernels
   ReduceKernels table = CommonReduceKernelsOf<V>(name, narrower);
   auto& kernels = table.kernels;
   AddFloat<V, Plain<double>>(kernels[kF64]);
-  kernels[kInt16][kSum] = KernelOf<Policy<V, Widened<uint16_t>, Sum>>(FinishQuantized<V, uint16_t>);
+  kernels[kInt16][kSum] =
+      KernelOf<Policy<V, Widened<uint16_t>, Sum>>(Requantizer<V, uint16_t>::Run);
   kernels[kInt16][kMax] = ValueKernelOf<V, Plain<int16_t>, Max>();
   kernels[kInt32][kSum] =
       KernelOf<Policy<V, Widened<uint32_t>, Sum>>(FinishExact<uint64_t, uint32_t>);

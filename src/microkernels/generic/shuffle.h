@@ -1,105 +1,161 @@
-// The shuffle family: runs a byte-shuffle program over several groups at a time, so that reading
-// the program costs little beside the data.
+// The shuffle family. It takes a program one store at a time over a strip of groups, so that the
+// store's windows and indices stay in registers.
 #ifndef SRC_MICROKERNELS_GENERIC_SHUFFLE_H_
 #define SRC_MICROKERNELS_GENERIC_SHUFFLE_H_
 
 #include "src/microkernels/generic/common.h"
+#include "src/microkernels/generic/copy.h"
 
 namespace spk {
 namespace {
 
-constexpr size_t kGroupsAtOnce = 4;
-
-// locate(window, group) gives the address of a window's bytes.
-template <class V, size_t kGroups, class Locate>
-SPK_INLINE void ShuffleGroups(const ShuffleProgram& program, Locate locate, uint8_t* target,
-                              ptrdiff_t group_stride) {
+// With kOwnSources, each window has its own address and stride, and a Loop's source stride counts
+// steps of those. With kPrefetches, a strip fetches the same place in the next row.
+template <class V, bool kOwnSources, bool kPrefetches = false>
+class Shuffler {
   using Vec = typename V::Vec;
-  constexpr size_t kWindows = V::kBytes / V::kWindowBytes;
-  const uint8_t* next = program.begin;
-  do {
-    const auto store = Load<ShuffleStore>(next);
-    Vec values[kGroups];
-    SPK_UNROLL
-    for (Vec& value : values) value = Load<Vec>(next + sizeof(ShuffleStore));
-    next += sizeof(ShuffleStore) + V::kBytes;
+  static constexpr size_t kWindows = V::kBytes / V::kWindowBytes;
+  static constexpr size_t kTermBytes = kWindows * sizeof(ShuffleWindow) + V::kBytes;
+  // As many as leave the windows' addresses in registers.
+  static constexpr size_t kMaxTerms = !V::kPermutes ? 1 : kOwnSources && kWindows > 1 ? 3 : 4;
 
-    for (uint32_t term = store.terms; term != 0; --term) {
-      ShuffleWindow windows[kWindows];
-      SPK_UNROLL
-      for (size_t i = 0; i < kWindows; ++i) {
-        windows[i] = Load<ShuffleWindow>(next + i * sizeof(ShuffleWindow));
-      }
-      const auto indices = Load<Vec>(next + sizeof(windows));
-      next += sizeof(windows) + V::kBytes;
-      SPK_UNROLL
-      for (size_t g = 0; g < kGroups; ++g) {
-        const auto address = [&](size_t i) SPK_LAMBDA { return locate(windows[i], g); };
-        if constexpr (kWindows == 1) {
-          values[g] = V::LookupInWindow(values[g], Load<Vec>(address(0)), indices);
-        } else {
-          values[g] = V::LookupInWindow(values[g], V::LoadLanes(address), indices);
-        }
-      }
+ public:
+  static SPK_INLINE void Run(const ShuffleProgram& program, uintptr_t source, uint8_t* target,
+                             Loop inner, Loop outer) {
+    const size_t steps = program.steps;
+    const Loop groups = {steps == 1 ? inner.count : inner.count / steps,
+                         Signed(steps) * inner.source, Signed(steps) * inner.target};
+    // A few groups are no strip, so then the strips run the other way.
+    const bool is_short = groups.count < 8 && groups.count < outer.count;
+    Sweep(program, source, target, is_short ? outer : groups, is_short ? groups : outer);
+    if (groups.count * steps != inner.count) {
+      const ptrdiff_t last = Signed(inner.count - steps);
+      Sweep(program, source + last * inner.source, target + last * inner.target, outer, kOnce);
     }
-    SPK_UNROLL
-    for (size_t g = 0; g < kGroups; ++g) {
-      Store(target + store.target + Signed(g) * group_stride, values[g]);
-    }
-  } while (next != program.end);
-}
-
-// locate_from(step) gives the `locate` for groups that start at that step of the inner loop.
-template <class V, class LocateFrom>
-SPK_INLINE void ShuffleRun(const ShuffleProgram& program, LocateFrom locate_from, uint8_t* target,
-                           const Loop& inner) {
-  const size_t batch_steps = kGroupsAtOnce * program.steps;
-  const ptrdiff_t group_stride = Signed(program.steps) * inner.target;
-  size_t done = 0;
-  if (inner.count >= batch_steps) {
-    // A batch that is moved back repeats work, but is quicker than two groups on their own.
-    do {
-      done = Smaller(done, inner.count - batch_steps);
-      ShuffleGroups<V, kGroupsAtOnce>(program, locate_from(done),
-                                      target + Signed(done) * inner.target, group_stride);
-      done += batch_steps;
-    } while (done + program.steps < inner.count);
   }
-  for (; done < inner.count; done += program.steps) {
-    done = Smaller(done, inner.count - program.steps);
-    ShuffleGroups<V, 1>(program, locate_from(done), target + Signed(done) * inner.target, 0);
-  }
-}
 
-template <class V>
-void Shuffle(const ShuffleProgram& program_in, const uint8_t* source, uint8_t* target,
-             const Loop& inner_in, const Loop& outer_in) {
-  const ShuffleProgram program = program_in;
-  const Loop inner = inner_in;
-  const Loop outer = outer_in;
-  const ptrdiff_t group_stride = Signed(program.steps) * inner.source;
-  for (size_t o = 0; o < outer.count; ++o) {
-    const auto locate_from = [&](size_t step) SPK_LAMBDA {
-      const uint8_t* first = source + Signed(o) * outer.source + Signed(step) * inner.source;
-      return [=](const ShuffleWindow& window, size_t group) SPK_LAMBDA {
-        return first + static_cast<ptrdiff_t>(window.source) + Signed(group) * group_stride;
-      };
-    };
-    ShuffleRun<V>(program, locate_from, target + Signed(o) * outer.target, inner);
-  }
-}
-
-template <class V>
-void Gather(const ShuffleProgram& program_in, size_t first, uint8_t* target, const Loop& inner_in) {
-  const ShuffleProgram program = program_in;
-  const Loop inner = inner_in;
-  const auto locate_from = [&](size_t step) SPK_LAMBDA {
-    return [=](const ShuffleWindow& window, size_t group) SPK_LAMBDA {
-      const auto* base = reinterpret_cast<const uint8_t*>(static_cast<uintptr_t>(window.source));
-      return base + (first + step) * window.stride + group * (program.steps * window.stride);
-    };
+ private:
+  struct Strip {
+    Loop groups;
+    ptrdiff_t next_row;
   };
-  ShuffleRun<V>(program, locate_from, target, inner);
+  using PassFn = void (*)(const uint8_t* term, const uint8_t* constants, uintptr_t source,
+                          uint8_t* target, const Strip& strip);
+
+  __attribute__((noinline)) static void Sweep(const ShuffleProgram& program, uintptr_t source,
+                                              uint8_t* target, const Loop& along,
+                                              const Loop& across) {
+    // Short strips keep the passes close enough together for the prefetcher to see one stream.
+    // They are shorter still where groups lie so that they share few cache sets.
+    const auto first = Load<ShuffleStore>(program.begin);
+    const bool is_one_pass = first.terms <= kMaxTerms && Skip(program.begin, first) == program.end;
+
+    const size_t length = is_one_pass ? along.count : along.target % 256 != 0 ? 24 : 16;
+    Strip strip = {along, across.source};
+    for (size_t i = 0; i < across.count; ++i) {
+      uintptr_t from = source + Signed(i) * across.source;
+      Stepper to(target + Signed(i) * across.target, Signed(length) * along.target);
+      for (size_t left = along.count; left != 0; left -= strip.groups.count) {
+        strip.groups.count = left < length + length / 2 ? left : length;
+        RunProgram(program, from, to(), strip);
+        from += length * along.source;
+      }
+    }
+  }
+
+  static SPK_INLINE const uint8_t* Skip(const uint8_t* record, ShuffleStore store) {
+    return record + sizeof(store) + V::kBytes + store.terms * kTermBytes;
+  }
+
+  static SPK_INLINE void RunProgram(ShuffleProgram program, uintptr_t source, uint8_t* target,
+                                    const Strip& strip) {
+    static constexpr PassFn kFirstPasses[] = {
+        Pass<0, false>, Pass<1, false>, Pass<Smaller(2, kMaxTerms), false>,
+        Pass<Smaller(3, kMaxTerms), false>, Pass<kMaxTerms, false>};
+    for (const uint8_t* record = program.begin; record != program.end;) {
+      const auto store = Load<ShuffleStore>(record);
+      const uint8_t* constants = record + sizeof(store);
+      const uint8_t* term = constants + V::kBytes;
+      record = Skip(record, store);
+      const size_t terms =
+          store.terms <= kMaxTerms ? store.terms : (store.terms - 1) % kMaxTerms + 1;
+      kFirstPasses[terms](term, constants, source, target + store.target, strip);
+      for (term += terms * kTermBytes; term != record; term += kMaxTerms * kTermBytes) {
+        Pass<kMaxTerms, true>(term, constants, source, target + store.target, strip);
+      }
+    }
+  }
+
+  // A later pass adds its terms to what the passes before it have stored. Each is a function of its
+  // own, because it needs all the registers.
+  template <size_t kTerms, bool kIsLater>
+  __attribute__((noinline)) static void Pass(const uint8_t* term, const uint8_t* constant_bytes,
+                                             uintptr_t source, uint8_t* target,
+                                             const Strip& strip_in) {
+    constexpr size_t kLoads = kTerms * kWindows;
+    const Strip strip = strip_in;
+    const auto constants = Load<Vec>(constant_bytes);
+    Vec indices[kMaxTerms];
+    uintptr_t offsets[kMaxTerms * kWindows] = {};
+    [[maybe_unused]] uintptr_t strides[kMaxTerms * kWindows];
+    SPK_UNROLL
+    for (size_t i = 0; i != kLoads; ++i) {
+      const uint8_t* own = term + i / kWindows * kTermBytes;
+      const auto window = Load<ShuffleWindow>(own + i % kWindows * sizeof(ShuffleWindow));
+      indices[i / kWindows] = Load<Vec>(own + kTermBytes - V::kBytes);
+      offsets[i] =
+          static_cast<uintptr_t>(window.source) + (kOwnSources ? source * window.stride : 0);
+      strides[i] = strip.groups.source * window.stride;
+    }
+    if constexpr (kOwnSources) source = 0;
+    Stepper targets(target, strip.groups.target);
+    Repeat<kTerms == 1 && V::kPermutes && !kPrefetches ? 2 : 1>(
+        strip.groups.count, [&](size_t) SPK_LAMBDA {
+          uint8_t* to = targets();
+          Vec value = kIsLater ? Load<Vec>(to) : constants;
+          SPK_UNROLL
+          for (size_t t = 0; t != kTerms; ++t) {
+            const auto address_of = [&](size_t window) SPK_LAMBDA {
+              return reinterpret_cast<const uint8_t*>(source + offsets[t * kWindows + window]);
+            };
+            if constexpr (kWindows == 1) {
+              value = V::LookupInWindow(value, Load<Vec>(address_of(0)), indices[t]);
+            } else {
+              value = V::LookupInWindow(value, LoadLanes<V>(address_of), indices[t]);
+            }
+          }
+          Store(to, value);
+          if constexpr (kPrefetches) Prefetch(source + offsets[0] + strip.next_row);
+          if constexpr (kOwnSources) {
+            SPK_UNROLL
+            for (size_t i = 0; i != kLoads; ++i) offsets[i] += strides[i];
+          } else {
+            source += strip.groups.source;
+          }
+        });
+  }
+};
+
+template <class V>
+void Shuffle(const ShuffleProgram& program, const uint8_t* source, uint8_t* target,
+             const Loop& inner, const Loop& outer) {
+  // Hardware prefetchers lose the thread at each gap between long rows, and at each turn of a flip.
+  constexpr size_t kLongRow = 8 * kCacheLine;
+  const ptrdiff_t row = Signed(inner.count - 1) * inner.source;
+  const auto address = reinterpret_cast<uintptr_t>(source);
+  if constexpr (V::kPermutes) {
+    if (outer.count > 1 &&
+        (row < -Signed(kLongRow) ||
+         (row > Signed(kLongRow) && (outer.source < 0 || outer.source - inner.source > row)))) {
+      return Shuffler<V, false, true>::Run(program, address, target, inner, outer);
+    }
+  }
+  Shuffler<V, false>::Run(program, address, target, inner, outer);
+}
+
+template <class V>
+void Gather(const ShuffleProgram& program, size_t first, uint8_t* target, const Loop& inner) {
+  Shuffler<V, true>::Run(program, first, target, {inner.count, 1, inner.target}, kOnce);
 }
 
 }  // namespace

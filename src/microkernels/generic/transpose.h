@@ -11,6 +11,27 @@ namespace {
 // Where the tiles of one vector lie: below one another, or side by side.
 enum class Tiles { kTall, kWide };
 
+// How to find a matrix's rows. Reading a table takes as many loads as the data does.
+struct ListedRows {
+  const ptrdiff_t* offsets;
+
+  template <class Byte>
+  SPK_INLINE auto From(Byte* base, size_t first) const {
+    return [base, next = offsets + first]() mutable SPK_LAMBDA { return base + *next++; };
+  }
+};
+
+struct EvenRows {
+  ptrdiff_t stride;
+
+  static SPK_INLINE EvenRows Of(const ptrdiff_t* offsets) { return {offsets[1]}; }
+
+  template <class Byte>
+  SPK_INLINE auto From(Byte* base, size_t first) const {
+    return Stepper(base, stride, first);
+  }
+};
+
 // Indices that spread odd units over slots of kSlot bytes, and that close the gaps again.
 template <size_t kSlot>
 struct Widening {
@@ -46,10 +67,12 @@ class TileTransposer {
  private:
   static void Run(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
     const TileTransposer transposer(matrix);
-    if (matrix.rows >= kRows && matrix.columns >= kColumns) {
-      transposer.template Sweep<false>(source, target);
+    if (matrix.is_even) {
+      transposer.Sweep(source, target, EvenRows::Of(matrix.source_rows),
+                       EvenRows::Of(matrix.target_rows));
     } else {
-      transposer.template Sweep<true>(source, target);
+      transposer.Sweep(source, target, ListedRows{matrix.source_rows},
+                       ListedRows{matrix.target_rows});
     }
   }
 
@@ -63,61 +86,62 @@ class TileTransposer {
   SPK_INLINE size_t unit() const { return kWidened ? m_.unit : kSlot; }
 
   // Goes along the source's rows, so that its cache lines are used up at once.
-  template <bool kNarrow>
-  SPK_INLINE void Sweep(const uint8_t* source, uint8_t* target) const {
-    const size_t rows = kNarrow && !(kTall && kLanes > 1) ? Smaller(m_.rows, kRows) : kRows;
-    const size_t columns = kNarrow && kTall ? Smaller(m_.columns, kColumns) : kColumns;
+  template <class Rows>
+  SPK_INLINE void Sweep(const uint8_t* source, uint8_t* target, Rows source_rows,
+                        Rows target_rows) const {
+    const size_t rows = kTall && kLanes > 1 ? kRows : Smaller(m_.rows, kRows);
+    const size_t columns = kTall ? Smaller(m_.columns, kColumns) : kColumns;
     for (size_t b = 0; b < m_.batch.count; ++b) {
       const uint8_t* from = source + Signed(b) * m_.batch.source;
       uint8_t* to = target + Signed(b) * m_.batch.target;
       ForEachWindow(m_.rows, rows, [&](size_t row) SPK_LAMBDA {
         ForEachWindow(m_.columns, columns, [&](size_t column) SPK_LAMBDA {
           Vec tile[kSide];
-          LoadTile(from + column * unit(), m_.source_rows + row, rows, tile);
+          LoadTile(source_rows.From(from + column * unit(), row), rows, tile);
           ZipRounds<V, kSlot, Log2(kSide)>(tile);
-          StoreTile(to + row * unit(), m_.target_rows + column, columns, tile);
+          StoreTile(target_rows.From(to + row * unit(), column), columns, tile);
         });
       });
     }
   }
 
-  SPK_INLINE void LoadTile(const uint8_t* source, const ptrdiff_t* offsets, size_t rows,
-                           Vec (&tile)[kSide]) const {
+  // Row r of a tall tile goes to lane r / kSide of vector r % kSide.
+  template <class NextRow>
+  SPK_INLINE void LoadTile(NextRow next_row, size_t rows, Vec (&tile)[kSide]) const {
     SPK_UNROLL
     for (size_t i = 0; i < kSide; ++i) {
-      if (i >= rows) {
+      if (i >= 2 && i >= rows) {
         tile[i] = Vec{};
-      } else if constexpr (kTall) {
-        tile[i] = V::LoadLanes([&](size_t lane)
-                                   SPK_LAMBDA { return source + offsets[lane * kSide + i]; });
-        if constexpr (kWidened) tile[i] = V::Permute(tile[i], spread_);
       } else {
-        tile[i] = Load<Vec>(source + offsets[i]);
+        tile[i] = kTall ? V::InsertLane(Vec{}, next_row(), 0) : Load<Vec>(next_row());
       }
+    }
+    SPK_UNROLL
+    for (size_t lane = 1; lane < (kTall ? kLanes : 1); ++lane) {
+      SPK_UNROLL
+      for (Vec& vector : tile) vector = V::InsertLane(vector, next_row(), lane);
+    }
+    if constexpr (kWidened) {
+      SPK_UNROLL
+      for (Vec& vector : tile) vector = V::Permute(vector, spread_);
     }
   }
 
-  SPK_INLINE void StoreTile(uint8_t* target, const ptrdiff_t* offsets, size_t columns,
-                            Vec (&tile)[kSide]) const {
-    if constexpr (kTall && !kWidened) {
-      SPK_UNROLL
-      for (size_t i = 0; i < kSide; ++i) {
-        if (i < columns) Store(target + offsets[i], tile[i]);
-      }
-    } else {
-      if constexpr (kWidened) {
+  template <class NextRow>
+  SPK_INLINE void StoreTile(NextRow next_row, size_t columns, Vec (&tile)[kSide]) const {
+    SPK_UNROLL
+    for (size_t i = 0; i < kColumns; ++i) {
+      if (i >= 2 && i >= columns) return;
+      uint8_t* row = next_row();
+      if constexpr (!kTall) {
+        V::StoreLane(row, tile[i % kSide], i / kSide);
+      } else if constexpr (kWidened) {
+        const Vec packed = V::Permute(tile[i], pack_);
         SPK_UNROLL
-        for (Vec& vector : tile) vector = V::Permute(vector, pack_);
-      }
-      SPK_UNROLL
-      for (size_t lane = 0; lane < kLanes; ++lane) {
-        SPK_UNROLL
-        for (size_t i = 0; i < kSide; ++i) {
-          if (i >= columns) continue;
-          V::StoreLane(kTall ? target + offsets[i] + lane * kSide * unit()
-                             : target + offsets[lane * kSide + i],
-                       tile[i], lane);
-        }
+        for (size_t lane = 0; lane < kLanes; ++lane)
+          V::StoreLane(row + lane * kSide * unit(), packed, lane);
+      } else {
+        Store(row, tile[i]);
       }
     }
   }
