@@ -7,6 +7,7 @@
 
 #include "test/api/expectations.h"
 #include "test/support/random_cases.h"
+#include "test/support/reference.h"
 #include "test/support/wild_cases.h"
 
 namespace spk::test {
@@ -58,10 +59,8 @@ void CapMemoryAndProcessorTime() {
 void PlanHugeCases() {
   CapMemoryAndProcessorTime();
   for (const Case& c : HugeCases()) {
-    const Operator op(c);
-    std::string fault = CheckReshape(op.get(), c);
-    if (Describe(op.get()).empty()) fault += " no plan for " + ToString(c);
-    AbortIfFault(fault);
+    AbortIfFault(reference::OutputShapes(c) ? CheckReshape(Operator(c).get(), c)
+                                            : "invalid: " + ToString(c));
   }
   std::exit(0);
 }

@@ -147,18 +147,19 @@ TEST_P(LifeCycle, OutputShapeChecksItsArguments) {
   ExpectRuns(buffers_);
 }
 
-TEST_P(LifeCycle, DescriptionIsOneLineCutToFit) {
+TEST_P(LifeCycle, DescriptionIsCutToFit) {
   Prepare();
   const std::string whole = Describe(op());
   ASSERT_NE(whole, "");
-  EXPECT_EQ(whole.find('\n'), std::string::npos);
+
   for (size_t capacity = 1; capacity <= whole.size() + 2; ++capacity) {
     const GuardedBuffer text(capacity, Guard::kEnd);
     ASSERT_EQ(spk_describe_operator(op(), text.as<char>(), capacity), kSuccess);
     ASSERT_EQ(text.as<char>(), whole.substr(0, capacity - 1));
   }
   const GuardedBuffer no_room(0, Guard::kEnd);
-  spk_describe_operator(op(), no_room.as<char>(), 0);
+  ExpectFailure(spk_describe_operator(op(), no_room.as<char>(), 0), kInvalid,
+                "spk_describe_operator", {"capacity", "0"});
   EXPECT_TRUE(no_room.CanariesIntact());
   ExpectFailure(spk_describe_operator(op(), nullptr, 8), kInvalid, "spk_describe_operator",
                 {"text", "NULL"});

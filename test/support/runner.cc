@@ -30,6 +30,9 @@ std::string FindWrongShape(spk_operator_t op, const Case& c, spk_status status) 
   if (status != spk_status_success) return Refusal();
   const std::vector<Shape> shapes = OutputShapesOf(op, expected->size());
   if (shapes.size() != expected->size()) return Refusal();
+  const std::string plan = Describe(op);
+  if (plan.empty() || plan.find('\n') != std::string::npos)
+    return "the plan is not one line: " + plan;
   const auto [got, want] = std::mismatch(shapes.begin(), shapes.end(), expected->begin());
   return got == shapes.end() ? "" : "output shape " + ToString(*got) + ", not " + ToString(*want);
 }

@@ -53,7 +53,7 @@ class Buffers {
   Side outputs_;
 };
 
-// Reshapes, and checks the refusal or the output shapes.
+// Reshapes, and checks the refusal, or the output shapes and that the plan has a description.
 std::string CheckReshape(spk_operator_t op, const Case& c);
 
 // Compares whole output buffers, whose unwritten bytes must still be canaries.

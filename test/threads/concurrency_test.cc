@@ -23,6 +23,7 @@ void CheckEachKind(size_t seed, const Launcher& launch) {
 void UseFirstFromManyThreads() {
   std::vector<std::string> isas(kAllKinds.size());
   std::vector<Case> cases;
+  cases.reserve(kAllKinds.size());
   Random random(1);
   for (const Kind kind : kAllKinds) cases.push_back(RandomCase(random, kind, 4000));
   OnThreads(cases.size(), [&](size_t i) {
