@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "test/support/calls.h"
+#include "test/support/crash_note.h"
 #include "test/support/random_inputs.h"
 #include "test/support/reference.h"
 
@@ -50,6 +51,13 @@ std::string FindWrongByte(const Tensors& outputs, const Tensors& expected) {
 
 std::string InCase(const std::string& fault, const Case& c) {
   return fault.empty() ? "" : fault + " in " + ToString(c);
+}
+
+std::string Circumstances(spk_operator_t op, const Placement& placement) {
+  return std::string("; guard at the ") + (placement.guard == Guard::kEnd ? "end" : "start") +
+         ", misaligned by " +
+         ToString(Shape{placement.input_misalignment, placement.output_misalignment}) + "; " +
+         spk_get_isa() + " plan: " + Describe(op);
 }
 
 }  // namespace
@@ -148,6 +156,7 @@ std::string CheckOutputs(const Case& c, const Tensors& inputs, const Tensors& ou
 Outcome Execute(spk_operator_t op, const Case& c, const Tensors& inputs, const Launcher& launch,
                 const Placement& placement) {
   if (op == nullptr) return {InCase(Refusal(), c), {}};
+  const CrashNote note([&] { return InCase("a memory fault", c) + Circumstances(op, placement); });
   if (std::string fault = CheckReshape(op, c); !fault.empty()) return {fault, {}};
   const Buffers buffers(c, inputs, placement);
   if (buffers.SetUp(op) != spk_status_success || launch(op) != spk_status_success) {
@@ -165,10 +174,7 @@ std::string Check(spk_operator_t op, const Case& c, const Launcher& launch, Rand
   Outcome outcome = Execute(op, c, inputs, launch, placement);
   if (outcome.fault.empty()) outcome.fault = CheckOutputs(c, inputs, outcome.outputs);
   if (outcome.fault.empty()) return "";
-  return outcome.fault + "; guard at the " + (placement.guard == Guard::kEnd ? "end" : "start") +
-         ", misaligned by " +
-         ToString(Shape{placement.input_misalignment, placement.output_misalignment}) + "; " +
-         spk_get_isa() + " plan: " + Describe(op);
+  return outcome.fault + Circumstances(op, placement);
 }
 
 std::string Check(const Case& c, const Launcher& launch, Random& random) {
