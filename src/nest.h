@@ -20,6 +20,18 @@ inline bool Continues(const Loop& inner, const Loop& outer) {
          static_cast<size_t>(outer.target) == inner.count * static_cast<size_t>(inner.target);
 }
 
+// The simplifier's one step. Adds a loop outside `depth` others, and returns the new depth: a loop
+// of 1 is dropped, and one that continues the last fuses with it.
+inline size_t WrapLoops(Loop* loops, size_t depth, Loop loop) {
+  if (loop.count == 1) return depth;
+  if (depth != 0 && Continues(loops[depth - 1], loop)) {
+    loops[depth - 1].count *= loop.count;
+    return depth;
+  }
+  loops[depth] = loop;
+  return depth + 1;
+}
+
 // Bytes [begin, end), counted from a base pointer.
 struct Span {
   ptrdiff_t begin;
@@ -49,26 +61,16 @@ struct Nest {
     depth = 0;
   }
 
-  // Adds a loop outside the others. A loop of 1 is dropped, and one that continues the last fuses.
-  void Wrap(const Loop& loop) {
-    if (loop.count == 1) return;
-    if (depth != 0 && Continues(loops[depth - 1], loop)) {
-      loops[depth - 1].count *= loop.count;
-    } else {
-      loops[depth++] = loop;
-    }
-  }
+  void Wrap(Loop loop) { depth = WrapLoops(loops, depth, loop); }
 
   // Folds an innermost loop that is contiguous on both sides into the unit.
   void FoldUnit() {
     if (depth == 0 || loops[0].source != Signed(unit) || loops[0].target != Signed(unit)) return;
     unit *= loops[0].count;
-    Remove(0);
-  }
-
-  void Remove(size_t index) {
-    --depth;
-    for (size_t i = index; i < depth; ++i) loops[i] = loops[i + 1];
+    const size_t left = --depth;
+    // Field by field, or the compiler makes this a call of memmove.
+    for (size_t i = 0; i < left; ++i)
+      loops[i] = {loops[i + 1].count, loops[i + 1].source, loops[i + 1].target};
   }
 
   // Runs a loop from its other end.
@@ -78,12 +80,6 @@ struct Nest {
   void Order(ptrdiff_t Loop::*side);
 
   Loop LoopOrOnce(size_t index) const { return index < depth ? loops[index] : kOnce; }
-
-  size_t Bytes() const {
-    size_t bytes = unit;
-    for (size_t i = 0; i < depth; ++i) bytes *= loops[i].count;
-    return bytes;
-  }
 
   Span SourceSpan() const;
   Span TargetSpan() const;

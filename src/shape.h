@@ -23,8 +23,9 @@ inline bool IsEmpty(size_t rank, const size_t* shape) {
   return false;
 }
 
-// The rare half of MeasureShape: the product is 0 or too large, or an extent is.
-spk_status CheckOddShape(const char* name, size_t rank, const size_t* shape, size_t element_size);
+// The rare half of checking a shape: its product is 0 or too large. Only an empty one can pass.
+__attribute__((cold)) spk_status CheckOddShape(const char* name, size_t rank, const size_t* shape,
+                                               size_t element_size);
 
 // Checks a shape of at most SPK_MAX_RANK axes, and gives its tensor's size.
 inline spk_status MeasureShape(const char* name, size_t rank, const size_t* shape,

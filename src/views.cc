@@ -1,5 +1,7 @@
 #include "src/views.h"
 
+#include <algorithm>
+
 #include "src/arithmetic.h"
 #include "src/error.h"
 
@@ -95,7 +97,10 @@ spk_status ReshapeView(const spk_view& view, size_t rank, const size_t* shape, s
     return SPK_INVALID("shape holds %zu elements, but the view has %zu", result->capacity, count);
   }
   StartResult(view, rank, result);
-  if (count == 0) return spk_status_success;
+  if (count == 0) {
+    std::fill_n(result->strides, rank, 0);
+    return spk_status_success;
+  }
 
   // The fused loops are the view's evenly spaced runs. Each new axis must divide one of them.
   Nest runs;

@@ -25,19 +25,20 @@ inline ptrdiff_t OffsetBytes(const spk_view& view, size_t element_size) {
 
 // Checks a dense tensor's shape, and makes its view.
 inline spk_status InitView(size_t rank, const size_t* shape, size_t element_size, spk_view* view) {
-  size_t bytes = 0;
   SPK_TRY(CheckRank("rank", rank));
-  SPK_TRY(MeasureShape("shape", rank, shape, element_size, &bytes));
-  size_t stride = bytes != 0 ? 1 : 0;  // the other extents of an empty tensor may overflow
+  SPK_TRY(CheckArray("shape", shape, rank));
+  size_t count = 1;
   for (size_t i = rank; i-- != 0;) {
     view->shape[i] = shape[i];
-    view->strides[i] = static_cast<int64_t>(stride);
-    stride *= shape[i];
+    view->strides[i] = static_cast<int64_t>(count);
+    if (__builtin_mul_overflow(count, shape[i], &count)) count = 0;
   }
   view->rank = rank;
   view->offset = 0;
-  view->capacity = stride;
-  return spk_status_success;
+  view->capacity = count;
+  size_t bytes = 0;
+  if (count != 0 && CheckedMultiply(count, element_size, &bytes)) return spk_status_success;
+  return CheckOddShape("shape", rank, shape, element_size);
 }
 
 // Checks a caller's view: its shape, and that every element lies in its buffer.
@@ -54,16 +55,23 @@ spk_status TransposeView(const spk_view& view, const int64_t* perm, spk_view* re
 spk_status ReshapeView(const spk_view& view, size_t rank, const size_t* shape, spk_view* result);
 spk_status BroadcastView(const spk_view& view, size_t rank, const size_t* shape, spk_view* result);
 
-// The loops from a view that is not empty to a dense output, fused but with the unit not folded.
-// Axes whose bit is set in `reduced` are left out of the output.
-inline void NestFromView(const spk_view& view, size_t element_size, uint32_t reduced, Nest* nest) {
+// The loops from a view to a dense output, fused but with the unit not folded. Axes whose bit is
+// set in `reduced` are left out of the output. Returns the output's size. The nest of an empty view
+// means nothing.
+inline size_t NestFromView(const spk_view& view, size_t element_size, uint32_t reduced,
+                           Nest* nest) {
   nest->Reset(element_size, OffsetBytes(view, element_size));
   size_t dense = element_size;
+  size_t depth = 0;
   for (size_t i = view.rank; i-- != 0;) {
+    const size_t extent = view.shape[i];
     const bool kept = (reduced >> i & 1) == 0;
-    nest->Wrap({view.shape[i], StrideBytes(view, i, element_size), kept ? Signed(dense) : 0});
-    if (kept) dense *= view.shape[i];
+    depth = WrapLoops(nest->loops, depth,
+                      {extent, StrideBytes(view, i, element_size), kept ? Signed(dense) : 0});
+    if (kept) dense *= extent;
   }
+  nest->depth = depth;
+  return dense;
 }
 
 // The same from one view to another of equal shape.

@@ -41,7 +41,8 @@ spk_status CheckNested(const spk_view& output) {
 spk_status PlanViewCopy(CopyOperator& op, const spk_view* input, const spk_view* output) {
   if (output == nullptr) {
     SPK_TRY(op.SetInput(input));
-    return op.PlanCopy(*input);
+    op.PlanCopy(*input);
+    return spk_status_success;
   }
   SPK_TRY(CheckView("output", output, op.element_size));
   spk_view dense;
@@ -58,7 +59,7 @@ spk_status PlanViewCopy(CopyOperator& op, const spk_view* input, const spk_view*
   NestBetweenViews(*input, *output, op.element_size, &nest);
   nest.Order(&Loop::target);
   op.output_span = nest.TargetSpan();
-  op.PlanNest();
+  op.PlanNest(bytes);
   return spk_status_success;
 }
 

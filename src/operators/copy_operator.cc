@@ -55,25 +55,21 @@ constexpr Engine kFillEngine = {[](spk_operator& op, size_t begin, size_t end) {
 
 }  // namespace
 
-spk_status CopyOperator::PlanCopy(const spk_view& view) {
-  size_t bytes = 0;
-  SPK_TRY(SetDenseOutput(*this, view.rank, view.shape, &bytes));
-  if (bytes != 0) {
-    NestFromView(view, element_size, 0, &copy.nest());
-    PlanNest();
-  }
-  return spk_status_success;
+void CopyOperator::PlanCopy(const spk_view& view) {
+  const size_t bytes = NestFromView(view, element_size, 0, &copy.nest());
+  SetOutput(view.rank, view.shape, bytes);
+  if (bytes != 0) PlanNest(bytes);
 }
 
-void CopyOperator::PlanNest() {
-  copy.Plan(*cpu, arena);
+void CopyOperator::PlanNest(size_t bytes) {
+  copy.Plan(*cpu, bytes, arena);
   SetWork(kCopyEngine, copy.tiles(), copy.touched_bytes());
 }
 
 void CopyOperator::PlanFill(size_t bytes) {
   copy.nest().Reset(element_size);
   copy.nest().Wrap({bytes / element_size, 0, Signed(element_size)});
-  copy.Plan(*cpu, arena);
+  copy.Plan(*cpu, bytes, arena);
   SetWork(kFillEngine, copy.tiles(), bytes);
 }
 

@@ -25,10 +25,10 @@ struct CopyOperator : spk_operator {
     return spk_status_success;
   }
 
-  // Copies a view of the input to a dense output of its shape.
-  spk_status PlanCopy(const spk_view& view);
-  // Copies as the plan's nest says.
-  void PlanNest();
+  // Copies a view of the input, whose size has been checked, to a dense output of its shape.
+  void PlanCopy(const spk_view& view);
+  // Copies `bytes` as the plan's nest says.
+  void PlanNest(size_t bytes);
   // Fills a dense output of `bytes`, which is not empty.
   void PlanFill(size_t bytes);
 };

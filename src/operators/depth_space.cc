@@ -76,7 +76,7 @@ spk_status PlanBlocks(BlockOperator& op, size_t rank, const size_t* shape, size_
   SPK_TRY(InitView(kAxes, extents, op.element_size, &input));
   SPK_TRY(TransposeView(input, perm, &permuted));
   NestFromView(permuted, op.element_size, 0, &op.copy.nest());
-  op.PlanNest();
+  op.PlanNest(bytes);
   return spk_status_success;
 }
 

@@ -155,10 +155,7 @@ spk_status BeginSetup(spk_operator& op) {
 
 spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* shape, size_t* bytes) {
   SPK_TRY(MeasureShape("the output's shape", rank, shape, op.element_size, bytes));
-  op.output_rank = rank;
-  for (size_t i = 0; i < rank; ++i) op.output_shape[i] = shape[i];
-  op.output_span = {0, Signed(*bytes)};
-  op.SetWork(kIdleEngine, 0, 0);
+  op.SetOutput(rank, shape, *bytes);
   return spk_status_success;
 }
 

@@ -67,6 +67,9 @@ struct spk_operator {
 
   spk::TableArena arena;
 
+  // The shape has been checked. Until there is work, the operator does nothing.
+  void SetOutput(size_t rank, const size_t* shape, size_t bytes);
+
   void SetWork(const spk::Engine& new_engine, size_t items, size_t bytes) {
     engine = &new_engine;
     work = {new_engine.run, items, bytes};
@@ -128,5 +131,12 @@ inline bool Intersect(uintptr_t a, size_t a_bytes, uintptr_t b, size_t b_bytes) 
 spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* shape, size_t* bytes);
 
 }  // namespace spk
+
+inline void spk_operator::SetOutput(size_t rank, const size_t* shape, size_t bytes) {
+  output_rank = rank;
+  for (size_t i = 0; i < rank; ++i) output_shape[i] = shape[i];
+  output_span = {0, spk::Signed(bytes)};
+  SetWork(spk::kIdleEngine, 0, 0);
+}
 
 #endif  // SRC_OPERATORS_OPERATOR_H_

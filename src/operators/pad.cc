@@ -52,8 +52,7 @@ spk_status CheckMirror(spk_pad_mode mode, const char* name, size_t entry, int64_
 spk_status Crop(const PadOperator& op, const Pads& pads, size_t axis, spk_view* view,
                 size_t* size) {
   const size_t extent = view->shape[axis];
-  *size = extent;
-  if ((pads.before | pads.after) == 0) return spk_status_success;
+
   if (op.is_bounded()) {
     SPK_TRY(CheckMirror(op.mode, "before", pads.entry, pads.before, extent));
     SPK_TRY(CheckMirror(op.mode, "after", pads.entry, pads.after, extent));
@@ -102,11 +101,18 @@ spk_status PlanPad(PadOperator& op, spk_view* view, size_t count, const int64_t*
   }
   size_t shape[SPK_MAX_RANK];
   bool grows = false;
+  bool is_empty = false;
   for (size_t i = 0; i < rank; ++i) {
+    shape[i] = view->shape[i];
+    if ((pads[i].before | pads[i].after) == 0) continue;
     SPK_TRY(Crop(op, pads[i], i, view, &shape[i]));
     grows |= shape[i] != view->shape[i];
+    is_empty |= view->shape[i] == 0;
   }
-  if (!grows) return op.PlanCopy(*view);
+  if (!grows) {
+    op.PlanCopy(*view);
+    return spk_status_success;
+  }
 
   size_t bytes = 0;
   SPK_TRY(SetDenseOutput(op, rank, shape, &bytes));
@@ -116,7 +122,7 @@ spk_status PlanPad(PadOperator& op, spk_view* view, size_t count, const int64_t*
     op.cpu->copy->rows(value != nullptr ? static_cast<const uint8_t*>(value) : kZeros, op.value,
                        op.element_size, kOnce, kOnce);
   }
-  if (IsEmpty(*view)) {
+  if (is_empty || op.input_span.empty()) {
     op.PlanFill(bytes);
     return spk_status_success;
   }

@@ -58,16 +58,16 @@ spk_status PlanReduce(ReduceOperator& op, const spk_view& view, size_t num_axes,
       shape[rank++] = is_kept ? view.shape[i] : 1;
     input_bytes *= view.shape[i];
   }
-  size_t bytes = 0;
-  SPK_TRY(SetDenseOutput(op, rank, shape, &bytes));
-  if (bytes == 0) return spk_status_success;
   if (input_bytes == 0) {
+    size_t bytes = 0;
+    SPK_TRY(SetDenseOutput(op, rank, shape, &bytes));
+    if (bytes == 0) return spk_status_success;
     ReducePlan::ReduceNothing(op.recipe, op.value);
     op.PlanFill(bytes);
     return spk_status_success;
   }
   Nest nest;
-  NestFromView(view, op.element_size, reduced, &nest);
+  op.SetOutput(rank, shape, NestFromView(view, op.element_size, reduced, &nest));
   op.plan.Plan(*op.cpu, op.recipe, nest, op.arena);
   op.SetWork(kReduceEngine, op.plan.items(), input_bytes);
   return spk_status_success;

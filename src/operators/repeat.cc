@@ -33,7 +33,7 @@ spk_status PlanTile(CopyOperator& op, size_t rank, const size_t* shape, const in
     nest.Wrap({shape[i], StrideBytes(input, i, op.element_size), Signed(dense)});
     nest.Wrap({static_cast<size_t>(repeats[i]), 0, Signed(dense * shape[i])});
   }
-  op.PlanNest();
+  op.PlanNest(bytes);
   return spk_status_success;
 }
 
@@ -61,7 +61,8 @@ spk_status PlanBroadcast(CopyOperator& op, size_t rank, const size_t* shape, siz
   SPK_TRY(MeasureShape("the output's shape", joint_rank, joint, op.element_size, &bytes));
   spk_view repeated;
   SPK_TRY(BroadcastView(input, joint_rank, joint, &repeated));
-  return op.PlanCopy(repeated);
+  op.PlanCopy(repeated);
+  return spk_status_success;
 }
 
 }  // namespace

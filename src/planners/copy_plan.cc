@@ -7,8 +7,6 @@
 namespace spk {
 namespace {
 
-// Fewer units are copied in less time than a table takes to make.
-constexpr size_t kMinUnitsForTables = 96;
 // Larger units fill cache lines and vectors by themselves.
 constexpr size_t kMaxTransposedUnit = 2 * kCacheLine - 1;
 constexpr size_t kMaxShuffledUnit = 2 * kLaneBytes - 1;
@@ -25,19 +23,17 @@ size_t CopyPlan::FindCrossingLoop(const Nest& nest) {
   return found;
 }
 
-void CopyPlan::Plan(const Cpu& cpu, TableArena& arena) {
-  nest_.FoldUnit();
-  const size_t bytes = nest_.Bytes();
-  touched_bytes_ = bytes;
-  transposes_ = false;
+void CopyPlan::PlanTiles(const Cpu& cpu, size_t bytes, TableArena& arena) {
   if (nest_.unit > kMaxTransposedUnit || bytes < kMinUnitsForTables * nest_.unit) {
     rows_.Plan(cpu, nest_, bytes);
+    method_ = kRows;
   } else {
-    PlanWithTables(cpu, bytes, arena);
+    method_ = PlanWithTables(cpu, bytes, arena);
   }
+  tiles_ = method_ == kRows ? rows_.tiles() : transpose_.tiles();
 }
 
-void CopyPlan::PlanWithTables(const Cpu& cpu, size_t bytes, TableArena& arena) {
+CopyPlan::Method CopyPlan::PlanWithTables(const Cpu& cpu, size_t bytes, TableArena& arena) {
   const size_t across = FindCrossingLoop(nest_);
   const size_t spacing =
       std::max(Magnitude(nest_.loops[across].source), Magnitude(nest_.loops[0].target));
@@ -51,22 +47,24 @@ void CopyPlan::PlanWithTables(const Cpu& cpu, size_t bytes, TableArena& arena) {
     if (!may_shuffle || !rows_.PlanShuffle(cpu, nest_, bytes, 0, RowPlan::Cost(nest_), arena)) {
       rows_.Plan(cpu, nest_, bytes);
     }
-    return;
+    return kRows;
   }
   // A shuffle needs the target in order, and a transpose the source.
   const bool backward = nest_.loops[across].source < 0;
   if (backward) nest_.Reverse(across);
-  transpose_.Plan(cpu, nest_, bytes, across, arena);
+  transpose_.Plan(cpu, nest_, bytes, across, TransposePlan::kOneBuffer, arena);
   if (may_shuffle) {
     if (backward) nest_.Reverse(across);
-    if (rows_.PlanShuffle(cpu, nest_, bytes, across, transpose_.Cost(), arena)) return;
+    if (rows_.PlanShuffle(cpu, nest_, bytes, across, transpose_.Cost(), arena)) return kRows;
     if (backward) nest_.Reverse(across);
   }
-  transposes_ = true;
+  return kTranspose;
 }
 
 void CopyPlan::Describe(Text& text) const {
-  if (transposes_) {
+  if (method_ == kOneCall) {
+    text.Append("rows");
+  } else if (method_ == kTranspose) {
     transpose_.Describe(text);
   } else {
     rows_.Describe(text);

@@ -8,6 +8,7 @@
 namespace spk {
 namespace {
 
+constexpr size_t kMinBytesForTables = 4096;
 // A longer row stays an axis, so that threads can share it.
 constexpr size_t kMaxUnitBytes = 4096;
 constexpr size_t kMaxShuffledRow = 160;
@@ -54,8 +55,14 @@ void PadPlan::AddAxis(size_t extent, size_t before, size_t after, ptrdiff_t stri
 void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   const size_t bytes = axes_[depth_ - 1].step_bytes * axes_[depth_ - 1].size();
   copier_.Reset(cpu, bytes);
-  cut_level_ = depth_ - 1;
   tiles_ = 1;
+  method_ = kSweep;
+  if (mode_ == spk_pad_constant && bytes < kMinBytesForTables) {
+    method_ = kFillAndCopy;
+    body_.Plan(cpu, DescribeBody(), arena);
+    return;
+  }
+  cut_level_ = depth_ - 1;
   for (; cut_level_ != 0 && axes_[cut_level_].step_bytes > cpu.tile_bytes; --cut_level_) {
     tiles_ *= axes_[cut_level_].size();
   }
@@ -71,10 +78,14 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   block_.table = borders_.table = forward_.table = backward_.table = nullptr;
   block_level_ = 0;
   pad_table_ = nullptr;
-  copies_body_ = false;
-  if (bytes < kMinShuffledBytes) return;
-  copies_body_ = PlanBodyCopy(cpu, arena);
-  if (copies_body_) return PlanRowShuffles(cpu, bytes, arena);
+  if (bytes < kMinBytesForTables) return;
+  const size_t body_bytes = DescribeBody();
+  body_.nest().FoldUnit();
+  if (CopyPlan::FindCrossingLoop(body_.nest()) != 0) {
+    method_ = kBordersAndCopy;
+    body_.Plan(cpu, body_bytes, arena);
+    return PlanRowShuffles(cpu, bytes, arena);
+  }
   // A shuffle makes fewer stores, and better aligned ones. That tells on the shortest and the odd
   // rows.
   const bool has_row_kernel = PlanPaddedRow(cpu);
@@ -83,17 +94,17 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   if (!has_row_kernel && block_.table == nullptr) PlanRowShuffles(cpu, bytes, arena);
 }
 
-bool PadPlan::PlanBodyCopy(const Cpu& cpu, TableArena& arena) {
+size_t PadPlan::DescribeBody() {
   Nest& nest = body_.nest();
   nest.Reset(unit_, source_offset_);
+  size_t bytes = unit_;
   for (size_t i = 0; i < depth_; ++i) {
-    nest.Wrap({axes_[i].extent, axes_[i].stride, Signed(axes_[i].step_bytes)});
-    nest.target_offset += Signed(axes_[i].before * axes_[i].step_bytes);
+    const PadAxis& axis = axes_[i];
+    nest.Wrap({axis.extent, axis.stride, Signed(axis.step_bytes)});
+    nest.target_offset += Signed(axis.before * axis.step_bytes);
+    bytes *= axis.extent;
   }
-  nest.FoldUnit();
-  if (CopyPlan::FindCrossingLoop(nest) == 0) return false;
-  body_.Plan(cpu, arena);
-  return true;
+  return bytes;
 }
 
 bool PadPlan::PlanPaddedRow(const Cpu& cpu) {
@@ -145,14 +156,21 @@ size_t PadPlan::RowCost() const {
 
 // Repeats the map over the first `head` and the last `tail` positions of an axis.
 void PadPlan::MapAxis(const PadAxis& axis, size_t head, size_t tail, ByteMap& map) const {
-  size_t mapped = SIZE_MAX;
-  PadRun run = {};
-  map.Repeat(head + tail, [&](size_t i, size_t at, ByteMap::Byte byte) {
-    if (i != mapped) run = axis.RunAt(mode_, i < head ? i : axis.size() - (head + tail - i));
-    mapped = i;
-    return run.is_constant ? ByteMap::Byte{ByteMap::kConstant + value_[at % unit_], 0}
-                           : ByteMap::Moved(byte, Signed(run.index) * axis.stride);
-  });
+  const ByteMap::Byte* inner = map.bytes;
+  const size_t size = map.size;
+  // From the back, so that the inner map is overwritten last.
+  for (size_t i = head + tail; i-- != 0;) {
+    const PadRun run = axis.RunAt(mode_, i < head ? i : axis.size() - (head + tail - i));
+    ByteMap::Byte* copy = map.bytes + i * size;
+    if (!run.is_constant) {
+      ByteMap::Move(inner, size, Signed(run.index) * axis.stride, copy);
+      continue;
+    }
+    for (size_t at = 0; at < size; ++at) {
+      copy[at] = at < unit_ ? ByteMap::Byte{ByteMap::kConstant + value_[at], 0} : copy[at - unit_];
+    }
+  }
+  map.size = size * (head + tail);
 }
 
 void PadPlan::PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena) {
@@ -195,18 +213,19 @@ void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
   const size_t least = DivideRoundingUp(kLaneBytes, unit_);
   const size_t head = row.before != 0 ? std::max(row.before, least) : 0;
   const size_t tail = row.after != 0 ? std::max(row.after, least) : 0;
+  const size_t border_cost = RowCost() * kCacheLine / std::max<size_t>((head + tail) * unit_, 1);
   Span readable = {0, Signed(unit_)};
   readable.Repeat(row.extent, row.stride);
-  if (!copies_body_ && cut_level_ != 0 && row.is_padded() &&
+  if (method_ == kSweep && cut_level_ != 0 && row.is_padded() &&
       std::max(head, tail) * unit_ <= kMaxShuffledBorder && head + tail <= row.size() &&
+      (head + tail) * unit_ <= AffordableBytes(bytes, border_cost) &&
       readable.size() <= ByteMap::kMaxReach) {
     ByteMap map;
     map.Reset(unit_);
     MapAxis(row, head, tail, map);
     const size_t gap = (row.size() - head - tail) * unit_;
-    borders_ = MakeShuffle(
-        *cpu.move, map,
-        {readable, 0, 1, bytes, RowCost() * kCacheLine / map.size, head * unit_, gap}, arena);
+    borders_ =
+        MakeShuffle(*cpu.move, map, {readable, 0, 1, bytes, border_cost, head * unit_, gap}, arena);
   }
   if (borders_.table == nullptr && (mode_ == spk_pad_reflect || mode_ == spk_pad_symmetric)) {
     const size_t longest = std::min(row.extent, std::max(row.before, row.after));
@@ -215,6 +234,12 @@ void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
 }
 
 void PadPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
+  if (method_ == kFillAndCopy) {
+    const PadAxis& outermost = axes_[depth_ - 1];
+    copier_.kernels().fill(value_, target, unit_, outermost.size() * outermost.step_bytes / unit_,
+                           kOnce);
+    return body_.Run(source, target, 0, body_.tiles());
+  }
   for (size_t tile = begin; tile < std::min(end, tiles_); ++tile)
     RunTile(source + source_offset_, target, tile);
   copier_.Finish();
@@ -223,7 +248,7 @@ void PadPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t e
 
 void PadPlan::RunTile(const uint8_t* source, uint8_t* target, size_t tile) const {
   const PadAxis& cut = axes_[cut_level_];
-  Repeats once = {kOnce, kOnce, copies_body_};
+  Repeats once = {kOnce, kOnce, method_ == kBordersAndCopy};
   bool is_constant = false;
   size_t rest = cuts_ == 1 ? tile : tile / cuts_;
   const size_t first = (tile - rest * cuts_) * cut_size_;
@@ -337,8 +362,8 @@ void PadPlan::Fill(uint8_t* target, size_t elements, const Repeats& repeats) con
 }
 
 void PadPlan::Describe(Text& text) const {
-  if (copies_body_) {
-    text.Append("borders by runs, body by ");
+  if (method_ != kSweep) {
+    text.Append("%s, body by ", method_ == kFillAndCopy ? "fill" : "borders by runs");
     body_.Describe(text);
     return;
   }

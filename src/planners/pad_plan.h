@@ -6,7 +6,8 @@
 // or whole small planes, are one shuffle. Wider borders are a shuffle after the body's copy.
 // Anything else is a copy for each run.
 //
-// The body of a transposed view is left to a copy plan, and the sweep makes only the borders.
+// The body of a transposed view is left to a copy plan, and the sweep makes only the borders. A
+// small constant pad is a fill of everything, and then that copy.
 #ifndef SRC_PLANNERS_PAD_PLAN_H_
 #define SRC_PLANNERS_PAD_PLAN_H_
 
@@ -25,11 +26,13 @@ class PadPlan {
   void AddAxis(size_t extent, size_t before, size_t after, ptrdiff_t stride);
   void Plan(const Cpu& cpu, TableArena& arena);
 
-  size_t tiles() const { return tiles_ + (copies_body_ ? body_.tiles() : 0); }
+  size_t tiles() const { return tiles_ + (method_ == kBordersAndCopy ? body_.tiles() : 0); }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
   void Describe(Text& text) const;
 
  private:
+  enum Method { kSweep, kBordersAndCopy, kFillAndCopy };
+
   // The two innermost loops outside the axis at hand.
   struct Repeats {
     Loop rows;
@@ -37,7 +40,8 @@ class PadPlan {
     bool skips_body;  // they pass over nothing but the body, and another plan copies it
   };
 
-  bool PlanBodyCopy(const Cpu& cpu, TableArena& arena);
+  // Fills the nest of `body_`, and returns its size.
+  size_t DescribeBody();
   bool PlanPaddedRow(const Cpu& cpu);
   void PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena);
   void PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena);
@@ -65,7 +69,7 @@ class PadPlan {
   size_t cuts_;
   size_t tiles_;
 
-  bool copies_body_;
+  Method method_;
   CopyPlan body_;
   Copier copier_;
   const MoveKernels* pad_table_;  // NULL unless the pad kernel makes the rows

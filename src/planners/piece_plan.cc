@@ -82,7 +82,7 @@ void PiecePlan::PlanTranspose(const Cpu& cpu, TableArena& arena) {
     nest.Wrap({count_, piece, Signed(unit)});
     nest.Wrap({rows_, Signed(unit), row});
   }
-  transpose_.Plan(cpu, nest, nest.Bytes(), 1, arena);
+  transpose_.Plan(cpu, nest, rows_ * row_bytes_, 1, TransposePlan::kSeparateRows, arena);
   may_transpose_ = transposes_ = true;
 }
 

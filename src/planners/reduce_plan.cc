@@ -23,31 +23,70 @@ constexpr size_t kBlockVectors = 4;
 
 void ReducePlan::Plan(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& nest,
                       TableArena& arena) {
-  Nest kept;
-  Nest reduced;
-  kept.Reset(nest.unit);
-  reduced.Reset(nest.unit, nest.source_offset);
   outputs_ = values_ = 1;
   for (size_t i = 0; i < nest.depth; ++i) {
     const Loop& loop = nest.loops[i];
-    (loop.target != 0 ? kept : reduced).Wrap(loop);
     (loop.target != 0 ? outputs_ : values_) *= loop.count;
   }
-  reduced.Order(&Loop::source);
   element_ = nest.unit;
-  source_offset_ = reduced.source_offset;
+  source_offset_ = nest.source_offset;
   modifier_ = recipe.modifier;
   finishing_ = recipe.finishing;
   finishing_.count = recipe.is_mean ? values_ : 1;
   finishing_.biased_values = values_;
+  fold_ = chunks_ = items_ = 1;
+  if (PlanOneCall(recipe, nest)) return;
+  PlanTiles(cpu, recipe, nest, arena);
+  items_ = tiles_.tiles() * chunks_;
+}
+
+// Planning tiles for a small tensor would take longer than reducing it.
+bool ReducePlan::PlanOneCall(const ReduceRecipe& recipe, const Nest& nest) {
+  constexpr size_t kMaxOutputs = kAccumulatorBytes / 16;  // of the widest accumulator
+  constexpr size_t kMaxElements = 1024;
+  if (nest.depth == 0 || nest.depth > 3 || outputs_ > kMaxOutputs ||
+      outputs_ * values_ > kMaxElements || nest.loops[0].source != Signed(element_)) {
+    return false;
+  }
+  const Loop& inner = nest.loops[0];
+  const Loop rows = nest.LoopOrOnce(1);
+  const Loop batches = nest.LoopOrOnce(2);
+  if (inner.target == 0) {
+    if (inner.count != values_ || nest.depth == 3 ||
+        !ChooseKernel(recipe, &ReduceKernel::row_step, inner.count) ||
+        values_ > kMaxRowVectors * kernel_->row_step) {
+      return false;
+    }
+    one_call_ = kernel_->rows;
+  } else {
+    if (rows.count != values_ || values_ > kMaxColumnRows ||
+        !ChooseKernel(recipe, &ReduceKernel::column_step, inner.count)) {
+      return false;
+    }
+    one_call_ = kernel_->columns;
+  }
+  method_ = kOneCall;
+  block_ = {inner.count,    rows.count, rows.source, batches.count,
+            batches.source, 0,          modifier_,   true};
+  return true;
+}
+
+void ReducePlan::PlanTiles(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& nest,
+                           TableArena& arena) {
+  Nest kept;
+  Nest reduced;
+  kept.Reset(nest.unit);
+  reduced.Reset(nest.unit, nest.source_offset);
+  for (size_t i = 0; i < nest.depth; ++i)
+    (nest.loops[i].target != 0 ? kept : reduced).Wrap(nest.loops[i]);
+  reduced.Order(&Loop::source);
+  source_offset_ = reduced.source_offset;
   totals_ = &kPortableTotals.kernels[recipe.storage][recipe.formula];
   max_outputs_ = kAccumulatorBytes >> __builtin_ctz(totals_->accumulator_bytes);
 
-  fold_ = 1;
   batch_stride_ = ahead_ = 0;
   tiles_.Reset();
   sweep_.Reset();
-  chunks_ = 1;
   if (PlanPixels(recipe, kept, reduced)) return;
   if (!PlanRows(recipe, kept, reduced) && !PlanColumns(recipe, kept, reduced)) {
     PlanGather(cpu, recipe, kept, reduced, arena);
@@ -121,8 +160,11 @@ size_t ReducePlan::ChooseFold(size_t width, size_t rows) const {
   const size_t exact = block / std::gcd(width, block);
   const bool fits = exact * width <= std::min(16 * block, max_outputs_);
   if (fits && rows >= kMinFoldedRows * exact) return exact;
-  if (width >= block || rows * width < 4 * block) return 1;
-  return 4 * block / width;
+  if (width >= block) return 1;
+  // Too few rows to wait for whole blocks. Each fold adds to the work of combining the parts.
+  return rows * width >= 64 * block  ? 4 * block / width
+         : rows * width >= 4 * block ? DivideRoundingUp(block / 2, width)
+                                     : 1;
 }
 
 // Wide rows are as many streams as there are rows in a call. Prefetchers follow only so many, and
@@ -140,7 +182,8 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   const Loop rows = reduced.LoopOrOnce(0);
   if (columns.source != Signed(element_)) return false;
   const size_t row_bytes = columns.count * element_;
-  if (rows.source == Signed(row_bytes) && rows.count * row_bytes >= kMinFoldedBytes) {
+  if (rows.source == Signed(row_bytes) &&
+      (rows.count * row_bytes >= kMinFoldedBytes || kept.depth == 1)) {
     ChooseKernel(recipe, &ReduceKernel::column_step, SIZE_MAX);
     fold_ = ChooseFold(columns.count, rows.count);
   }
@@ -217,7 +260,7 @@ void ReducePlan::PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Ne
   gathered_outputs_ = gather(kept, StepsWithin(room, rows, max_outputs_), tiles_);
   const size_t width = elements;
   gathered_rows_ = gather(reduced, StepsWithin(room, width, values_), sweep_);
-  gather_.Plan(cpu, arena);
+  gather_.Plan(cpu, elements * element_, arena);
 
   const size_t gathered = gathered_rows_.inner * gathered_rows_.steps;
   row_stride_ = Signed(width * element_);
@@ -251,11 +294,12 @@ void ReducePlan::ReduceNothing(const ReduceRecipe& recipe, uint8_t* element) {
 }
 
 void ReducePlan::Describe(Text& text) const {
-  static constexpr const char* kNames[] = {"pixels", "rows", "columns", "gathered columns"};
+  static constexpr const char* kNames[] = {"one call", "pixels", "rows", "columns",
+                                           "gathered columns"};
   text.Append("%s/%s", kNames[method_], table_name_);
   if (fold_ != 1) text.Append(" folded %zu times", fold_);
   text.Append("; %zu outputs of %zu values, %zu steps in %zu chunks", outputs_, values_,
-              sweep_.tiles(), chunks_);
+              method_ == kOneCall ? 1 : sweep_.tiles(), chunks_);
   if (method_ == kGather) {
     text.Append("; ");
     gather_.Describe(text);

@@ -7,7 +7,8 @@
 //            [N/32,96], and the 32 parts are combined at the end.
 //   gather   neither is long enough. A copy plan lays the step out in a buffer, as columns.
 //
-// Dense rows of 2 to 4 elements need no sweep: a kernel reduces such pixels whole.
+// Dense rows of 2 to 4 elements need no sweep: a kernel reduces such pixels whole. Nor does
+// a small tensor that one call of a kernel can take.
 //
 // If there are few tiles, the sweep is split into chunks whose totals are combined last. Tiles and
 // chunks depend on the shape alone, so the result does not depend on the threads.
@@ -42,21 +43,23 @@ class ReducePlan {
   // The result of reducing no elements.
   static void ReduceNothing(const ReduceRecipe& recipe, uint8_t* element);
 
-  size_t items() const { return tiles_.tiles() * chunks_; }
+  size_t items() const { return items_; }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end);
   // Follows all items.
   void Finish(uint8_t* target);
   void Describe(Text& text) const;
 
  private:
-  enum Method { kPixels, kRows, kColumns, kGather };
+  enum Method { kOneCall, kPixels, kRows, kColumns, kGather };
   enum Side { kInner, kOuter };
   class Task;
 
   static constexpr size_t kAccumulatorBytes = size_t{4} << 10;
   static constexpr size_t kGatherBytes = size_t{16} << 10;
 
+  void PlanTiles(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& nest, TableArena& arena);
   bool ChooseKernel(const ReduceRecipe& recipe, uint8_t ReduceKernel::*step, size_t width);
+  bool PlanOneCall(const ReduceRecipe& recipe, const Nest& nest);
   bool PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   bool PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   bool PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
@@ -65,6 +68,8 @@ class ReducePlan {
   size_t ChooseFold(size_t width, size_t rows) const;
   void ChooseRowsPerCall(size_t width, size_t rows, ptrdiff_t stride);
   void PlanChunks();
+  void RunOneCall(const uint8_t* source, uint8_t* target) const;
+  void RunTiles(const uint8_t* source, uint8_t* target, size_t begin, size_t end);
 
   size_t element_;
   size_t outputs_;
@@ -82,6 +87,10 @@ class ReducePlan {
   size_t rows_per_call_;
   size_t calls_per_flush_;
   size_t chunks_;
+  size_t items_;
+
+  AccumulateFn one_call_;
+  ReduceBlock block_;
 
   Tiling tiles_;
   Tiling sweep_;

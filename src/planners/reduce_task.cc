@@ -148,6 +148,23 @@ class ReducePlan::Task {
 
 void ReducePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) {
   const DefaultFloatMode mode;
+  if (method_ == kOneCall) {
+    RunOneCall(source + source_offset_, target);
+  } else {
+    RunTiles(source, target, begin, end);
+  }
+}
+
+// These two are not inlined, so that only one has its accumulators on the stack.
+__attribute__((noinline)) void ReducePlan::RunOneCall(const uint8_t* source,
+                                                      uint8_t* target) const {
+  alignas(kCacheLine) uint8_t accumulators[kAccumulatorBytes + kAccumulatorSlack];
+  one_call_(source, accumulators, block_);
+  kernel_->finish(accumulators, target, outputs_, finishing_);
+}
+
+__attribute__((noinline)) void ReducePlan::RunTiles(const uint8_t* source, uint8_t* target,
+                                                    size_t begin, size_t end) {
   Task task(*this);
   // Items go chunk by chunk, so that a thread's share of the input lies together.
   const size_t tiles = tiles_.tiles();

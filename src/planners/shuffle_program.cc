@@ -217,9 +217,11 @@ Shuffle MakeCopyShuffle(const MoveKernels& widest, size_t unit, const Loop* loop
   ByteMap map;
   map.Reset(unit);
   for (size_t i = 0; i < depth; ++i) {
-    map.Repeat(loops[i].count, [&](size_t step, size_t, ByteMap::Byte byte) {
-      return ByteMap::Moved(byte, Signed(step) * loops[i].source);
-    });
+    for (size_t step = 1; step < loops[i].count; ++step) {
+      ByteMap::Move(map.bytes, map.size, Signed(step) * loops[i].source,
+                    map.bytes + step * map.size);
+    }
+    map.size *= loops[i].count;
   }
   map.SetStride(along.source);
   const size_t max_steps = along.target == Signed(map.size) ? along.count : 1;

@@ -31,17 +31,11 @@ struct ByteMap {
     for (size_t i = 0; i < unit; ++i) bytes[i] = {static_cast<int32_t>(i), 0};
   }
 
-  // Lays `count` copies end to end. change(i, at, byte) gives copy i of the byte at position `at`.
-  template <class Change>
-  void Repeat(size_t count, Change change) {
-    for (size_t i = count; i-- != 0;) {
-      for (size_t at = 0; at < size; ++at) bytes[i * size + at] = change(i, at, bytes[at]);
+  // Copies `count` entries, with their sources `distance` further on.
+  static void Move(const Byte* from, size_t count, ptrdiff_t distance, Byte* to) {
+    for (size_t i = 0; i < count; ++i) {
+      to[i] = {static_cast<int32_t>(from[i].source + (from[i].is_constant() ? 0 : distance)), 0};
     }
-    size *= count;
-  }
-
-  static Byte Moved(Byte byte, ptrdiff_t distance) {
-    return byte.is_constant() ? byte : Byte{static_cast<int32_t>(byte.source + distance), 0};
   }
 
   void SetStride(ptrdiff_t stride) {

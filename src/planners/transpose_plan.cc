@@ -99,7 +99,7 @@ class TransposePlan::Chain {
 };
 
 void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t across,
-                         TableArena& arena) {
+                         Buffers buffers, TableArena& arena) {
   const size_t unit = nest.unit;
   const Loop& down = nest.loops[0];
   copier_.Reset(cpu, bytes);
@@ -114,6 +114,45 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
   Chain rows(nest, 0, &Loop::target, &taken);
   Chain columns(nest, across, &Loop::source, &taken);
   const bool has_channels = ChooseChannelKernel(cpu, down, nest.loops[across]);
+  tiling_.Reset();
+  if (nest.depth <= 3 && bytes < kMinShuffledBytes) {
+    // One tile, and too small for longer sides to pay.
+    matrix_.rows = down.count;
+    matrix_.columns = nest.loops[across].count;
+    matrix_.batch = nest.LoopOrOnce(3 - across);
+    rows_per_step_ = columns_per_step_ = 1;
+    if (!has_channels) ChooseTileKernel(cpu, matrix_.rows, matrix_.columns);
+  } else {
+    CutIntoTiles(cpu, nest, has_channels, rows, columns, taken);
+  }
+  matrix_.is_even = rows_per_step_ == 1 && columns_per_step_ == 1;
+
+  const bool unzips = has_channels && min_rows_ > 1;
+  const bool zips = has_channels && !unzips;
+  const bool stages = !has_channels && WantsStaging(nest.loops[across]);
+  // A tile kernel finds evenly spaced rows from the first two entries.
+  const bool needs_all = has_channels || !matrix_.is_even || stages || reads_past_rows_ ||
+                         buffers == kSeparateRows || kernel_ == copier_.kernels().units;
+  matrix_.source_rows = source_rows_ =
+      unzips ? nullptr : rows.MakeTable(&Loop::source, needs_all ? matrix_.rows : 2, arena);
+  matrix_.target_rows = target_rows_ =
+      zips ? nullptr : columns.MakeTable(&Loop::target, needs_all ? matrix_.columns : 2, arena);
+
+  if (reads_past_rows_) {
+    source_end_ = nest.SourceSpan().end - nest.source_offset;
+    Span reach = {0, Signed(matrix_.columns * unit)};
+    reach.Repeat(matrix_.batch.count, matrix_.batch.source);
+    tile_reach_ =
+        reach.end + (unzips ? Signed(matrix_.rows - 1) * row_stride_
+                            : *std::max_element(source_rows_, source_rows_ + matrix_.rows));
+  }
+  staged_rows_ = nullptr;
+  if (stages) PlanStaging(arena);
+}
+
+void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, bool has_channels, Chain& rows,
+                                 Chain& columns, const uint64_t& taken) {
+  const size_t unit = nest.unit;
   const size_t tile_units = std::min(cpu.tile_bytes, kStagedTileBytes) / unit;
   // A side may be as long as the other leaves room for.
   const auto room_beside = [&](size_t other) {
@@ -130,7 +169,6 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
     ChooseTileKernel(cpu, rows.length(), columns.length());
   }
 
-  tiling_.Reset();
   rows_per_step_ = rows.inner_length();
   columns_per_step_ = columns.inner_length();
   columns.Cut(tiling_, kColumns, room_beside(rows.length()), min_columns_, unit);
@@ -150,25 +188,6 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
     }
   }
   matrix_.batch.count = tiling_.LongestSide(kBatch);
-
-  const bool unzips = has_channels && min_rows_ > 1;
-  const bool zips = has_channels && !unzips;
-  source_rows_ = unzips ? nullptr : rows.MakeTable(&Loop::source, matrix_.rows, arena);
-  target_rows_ = zips ? nullptr : columns.MakeTable(&Loop::target, matrix_.columns, arena);
-  matrix_.source_rows = source_rows_;
-  matrix_.target_rows = target_rows_;
-  matrix_.is_even = rows_per_step_ == 1 && columns_per_step_ == 1;
-
-  if (reads_past_rows_) {
-    source_end_ = nest.SourceSpan().end - nest.source_offset;
-    Span reach = {0, Signed(matrix_.columns * unit)};
-    reach.Repeat(matrix_.batch.count, matrix_.batch.source);
-    tile_reach_ =
-        reach.end + (unzips ? Signed(matrix_.rows - 1) * row_stride_
-                            : *std::max_element(source_rows_, source_rows_ + matrix_.rows));
-  }
-  staged_rows_ = nullptr;
-  if (!has_channels) PlanStaging(nest.loops[across], arena);
 }
 
 bool TransposePlan::ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across) {
@@ -237,17 +256,19 @@ void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns
   }
 }
 
-void TransposePlan::PlanStaging(const Loop& across, TableArena& arena) {
+bool TransposePlan::WantsStaging(const Loop& across) const {
   const size_t row_bytes = matrix_.rows * matrix_.unit;
   const bool is_tile_kernel = kernel_ != copier_.kernels().units;
   const bool conflicts = is_tile_kernel && matrix_.columns > RowsThatFitCache(across.target) &&
                          row_bytes >= kCacheLine;
   const bool streams = copier_.streams() && matrix_.target_step == Signed(matrix_.unit);
-  if (!writes_past_rows_ && !conflicts && !streams) return;
+  return writes_past_rows_ || conflicts || streams;
+}
 
+void TransposePlan::PlanStaging(TableArena& arena) {
   // A later tile along the rows must not find its row's start overwritten by the row before.
-  const bool needs_gaps = !IsPowerOfTwo(matrix_.unit) && is_tile_kernel;
-  staged_pitch_ = row_bytes + (needs_gaps ? kLaneBytes : 0);
+  const bool needs_gaps = !IsPowerOfTwo(matrix_.unit) && writes_past_rows_;
+  staged_pitch_ = matrix_.rows * matrix_.unit + (needs_gaps ? kLaneBytes : 0);
   if (staged_pitch_ * matrix_.columns * matrix_.batch.count + kLaneBytes > kStagingBytes) {
     if (writes_past_rows_) {
       kernel_ = copier_.kernels().units;
@@ -289,6 +310,7 @@ size_t TransposePlan::Cost() const {
 
 Matrix TransposePlan::MatrixAt(const TileCursor& tile) const {
   Matrix matrix = matrix_;
+  if (tiling_.tiles() == 1) return matrix;
   matrix.rows = tile.Side(kRows) * rows_per_step_;
   matrix.columns = tile.Side(kColumns) * columns_per_step_;
   matrix.batch.count = tile.Side(kBatch);
@@ -297,6 +319,7 @@ Matrix TransposePlan::MatrixAt(const TileCursor& tile) const {
 
 void TransposePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
   if (staged_rows_ != nullptr) return RunStaged(source, target, begin, end);
+  if (tiling_.tiles() == 1) return Transpose(source, 0, target, matrix_);
   TileCursor tile(tiling_, begin);
   for (size_t i = begin; i < end; ++i, tile.Next()) {
     Transpose(source, tile.source(), target + tile.target(), MatrixAt(tile));

@@ -22,13 +22,16 @@ class TransposePlan {
   // Up to this many rows or columns always stay in one tile, if the unit has a tile kernel.
   static constexpr size_t kMaxUncutSide = 32;
 
+  enum Buffers { kOneBuffer, kSeparateRows };
+
   // `across` is the loop with the smallest source stride, which is positive. The arena is empty.
-  void Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t across, TableArena& arena);
+  void Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t across, Buffers buffers,
+            TableArena& arena);
 
   // In loads for each cache line of output.
   size_t Cost() const;
 
-  // For rows that lie in separate buffers: tables that the caller rewrites, of an uncut side.
+  // For kSeparateRows: tables that the caller rewrites, of an uncut side.
   ptrdiff_t* SourceRows() {
     matrix_.is_even = has_even_source_ = false;
     return source_rows_;
@@ -48,7 +51,10 @@ class TransposePlan {
 
   bool ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across);
   void ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns);
-  void PlanStaging(const Loop& across, TableArena& arena);
+  void CutIntoTiles(const Cpu& cpu, const Nest& nest, bool has_channels, Chain& rows,
+                    Chain& columns, const uint64_t& taken);
+  bool WantsStaging(const Loop& across) const;
+  void PlanStaging(TableArena& arena);
 
   Matrix MatrixAt(const TileCursor& tile) const;
   void RunStaged(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;

@@ -52,7 +52,7 @@ void Clear(uint8_t* accumulators, size_t count) {
 // Rounds double totals to the f32 that the formats are written from.
 template <class Format>
 void FinishDoubles(const uint8_t* totals, uint8_t* target, size_t count, const Finishing& how) {
-  constexpr size_t kChunk = 64;
+  constexpr size_t kChunk = 16;
   const auto divisor = static_cast<double>(static_cast<int64_t>(how.count));
   Finishing rest = how;
   rest.count = 1;
