@@ -1,0 +1,196 @@
+// Which kind of kernel each kind of shape gets. A wrong choice gives the right result, only slowly,
+// so no other test would notice. The shapes lie far from the planners' thresholds, and need no
+// memory: they are planned but never run.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "src/microkernels/dispatch.h"
+#include "test/support/calls.h"
+
+namespace spk::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+std::string PlanOf(const Case& c, size_t element_size = 4) {
+  const Operator op(c.WithElementSize(element_size));
+  EXPECT_EQ(Reshape(op.get(), c), spk_status_success) << spk_get_error_message();
+  return Describe(op.get());
+}
+
+// The number before `word`, as in "12 tiles".
+size_t CountOf(const std::string& word, const std::string& plan) {
+  const size_t end = plan.rfind(" " + word);
+  return std::stoul(plan.substr(plan.rfind(' ', end - 1)));
+}
+
+// The portable kernels have no byte lookup that would beat a plain copy.
+const char* IfPermutes(const char* kernel, const char* otherwise) {
+  return ThisCpu().isa != Isa::kPortable ? kernel : otherwise;
+}
+
+// Only x86 has streaming stores.
+bool CanStream() { return ThisCpu().isa >= Isa::kSse41 && ThisCpu().isa <= Isa::kAvx512Vbmi; }
+
+// A square of 4-byte elements with this side is 1 GiB, which no cache holds.
+constexpr size_t kUncachedSide = 16384;
+
+Case Sum(const Shape& shape, const Ints& axes) {
+  return Reduce(spk_reduce_sum, spk_datatype_f32, shape, axes);
+}
+
+TEST(CopyPlan, LongRowsAreCopied) {
+  EXPECT_THAT(PlanOf(Slice({64, 1024}, {0, 100}, {64, 512})), HasSubstr(": rows; unit 2048 "));
+}
+
+TEST(CopyPlan, ShortRowsAreShuffled) {
+  EXPECT_THAT(PlanOf(Slice({65536, 4}, {0, 0}, {65536, 3}), 1),
+              HasSubstr(IfPermutes(": shuffle/", ": rows;")));
+}
+
+TEST(CopyPlan, StepsAreShuffled) {
+  EXPECT_THAT(PlanOf(StridedSlice({262144}, {0}, {262144}, {2}), 1),
+              HasSubstr(IfPermutes(": shuffle/", ": rows;")));
+}
+
+TEST(CopyPlan, ReversalIsShuffled) {
+  EXPECT_THAT(PlanOf(StridedSlice({262144}, {-1}, {INT64_MIN}, {-1}), 1),
+              HasSubstr(IfPermutes(": shuffle/", ": rows;")));
+}
+
+TEST(CopyPlan, RepeatsAreFilled) {
+  EXPECT_THAT(PlanOf(Broadcast({64, 1}, {64, 1024})), HasSubstr(": fill;"));
+}
+
+TEST(CopyPlan, TinyTensorsMakeNoTables) {
+  EXPECT_THAT(PlanOf(Transpose({4, 6})), HasSubstr(": rows;"));
+  EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {4, 6}, {1, 1}, {1, 1})), HasSubstr(": runs;"));
+}
+
+TEST(TransposePlan, FewChannelsAreZipped) {
+  for (const size_t element : {1, 2, 4}) {
+    for (const size_t channels : {2, 3, 4}) {
+      // Three channels take byte lookups.
+      const bool has_kernel = channels != 3 || ThisCpu().isa != Isa::kPortable;
+      EXPECT_THAT(PlanOf(Transpose({channels, 16384}), element),
+                  HasSubstr(has_kernel ? ": zip/" : " tiles/"));
+      EXPECT_THAT(PlanOf(Transpose({16384, channels}), element),
+                  HasSubstr(has_kernel ? ": unzip/" : " tiles/"));
+    }
+  }
+}
+
+TEST(TransposePlan, SquaresAreTiledWithoutStaging) {
+  for (const size_t element : {1, 2, 4, 8}) {
+    EXPECT_THAT(PlanOf(Transpose({200, 200}), element), ContainsRegex(" tiles/[^ ]+ on [0-9x]+;"));
+  }
+}
+
+TEST(TransposePlan, PowerOfTwoStridesAreStaged) {
+  EXPECT_THAT(PlanOf(Transpose({1024, 64})), ContainsRegex(" tiles/.* staged;"));
+}
+
+TEST(Streaming, IsForOutputsPastTheCache) {
+  constexpr size_t kSide = kUncachedSide;
+  EXPECT_THAT(PlanOf(Slice({kSide, kSide + 16}, {0, 0}, {kSide, kSide})),
+              HasSubstr(CanStream() ? ": stream;" : ": rows;"));
+  EXPECT_THAT(PlanOf(Transpose({kSide, kSide})), HasSubstr(CanStream() ? "streamed;" : "staged;"));
+}
+
+TEST(Streaming, IsNotForASmallOutputOfALargeInput) {
+  EXPECT_THAT(PlanOf(Slice({kUncachedSide, kUncachedSide}, {0, 0}, {16, 1024})),
+              HasSubstr(": rows;"));
+}
+
+TEST(PadPlan, NarrowBordersArePaddedWithTheirRows) {
+  for (const spk_pad_mode mode :
+       {spk_pad_constant, spk_pad_reflect, spk_pad_symmetric, spk_pad_edge, spk_pad_wrap}) {
+    EXPECT_THAT(PlanOf(Pad(mode, {4, 112, 112}, {0, 1, 1}, {0, 1, 1})),
+                HasSubstr(IfPermutes(": padded rows/", ": runs;")));
+  }
+}
+
+TEST(PadPlan, SmallPlanesAreOneShuffle) {
+  EXPECT_THAT(PlanOf(Pad(spk_pad_constant, {2048, 7, 7}, {0, 1, 1}, {0, 1, 1}), 1),
+              HasSubstr(IfPermutes(": 2 axes by shuffle/", ": runs;")));
+}
+
+TEST(PadPlan, WideMirroredBordersAreShuffled) {
+  EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {512, 512}, {0, 48}, {0, 48}), 1),
+              HasSubstr(IfPermutes(": rows, then borders by shuffle/", ": runs;")));
+}
+
+TEST(PadPlan, BordersOfLongUnitsAreCopied) {
+  EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {28, 28, 128}, {1, 1, 0}, {1, 1, 0})),
+              HasSubstr(": runs; unit 512 "));
+}
+
+TEST(PadPlan, TheBodyOfATransposedViewIsTransposed) {
+  const Case pad = Pad(spk_pad_edge, {200, 200}, {1, 1}, {1, 1});
+  EXPECT_THAT(PlanOf(pad.WithInputView(View({200, 200}, {1, 200}, 0, 40000))),
+              ContainsRegex("body by [a-z]+ tiles/"));
+}
+
+TEST(PiecePlan, EqualNarrowPiecesAreTransposed) {
+  EXPECT_THAT(PlanOf(EqualSplit({16384, 4}, 1, 4)), HasSubstr(": unzip/"));
+  EXPECT_THAT(PlanOf(Concat({{16384, 1}, {16384, 1}}, 1)), HasSubstr(": zip/"));
+  EXPECT_THAT(PlanOf(EqualSplit({4096, 16}, 1, 16)), HasSubstr(" tiles/"));
+}
+
+TEST(PiecePlan, UnequalNarrowPiecesAreShuffled) {
+  EXPECT_THAT(PlanOf(Split({65536, 4}, 1, {3, 1}), 1),
+              HasSubstr(IfPermutes(" rows with shuffles;", " rows;")));
+  EXPECT_THAT(PlanOf(Concat({{65536, 3}, {65536, 1}}, 1), 1),
+              HasSubstr(IfPermutes(": shuffle/", ": strips of ")));
+}
+
+TEST(PiecePlan, WidePiecesAreCopiedInStrips) {
+  const auto is_strips = ContainsRegex(": strips of [0-9]+ rows;");
+  EXPECT_THAT(PlanOf(EqualSplit({128, 2304}, 1, 3)), is_strips);
+  EXPECT_THAT(PlanOf(Concat({{128, 256}, {128, 512}}, 1)), is_strips);
+}
+
+TEST(ReducePlan, TheContiguousAxisChoosesTheMethod) {
+  EXPECT_THAT(PlanOf(Sum({256, 768}, {1})), HasSubstr(": rows/"));
+  EXPECT_THAT(PlanOf(Sum({49, 2048}, {0})), ContainsRegex(": columns/[^ ]+;"));
+  EXPECT_THAT(PlanOf(Sum({65536, 3}, {1})),
+              HasSubstr(IfPermutes(": pixels/", ": gathered columns/")));
+}
+
+TEST(ReducePlan, ShortAxesOnBothSidesAreGathered) {
+  EXPECT_THAT(PlanOf(Sum({64, 3, 64, 3, 2}, {1, 3})), HasSubstr(": gathered columns/"));
+}
+
+TEST(ReducePlan, NarrowColumnsAreFolded) {
+  EXPECT_THAT(PlanOf(Sum({65536, 3}, {0})), ContainsRegex(": columns/[^ ]+ folded "));
+}
+
+TEST(ReducePlan, VectorKernelsArePreferred) {
+  const std::string widest = ReduceKernelsFor(ThisCpu().isa).name;
+  // That table holds only f16.
+  const std::string table = widest == "neonfp16" ? "neon" : widest;
+  EXPECT_THAT(PlanOf(Sum({256, 768}, {1})), HasSubstr("/" + table + ";"));
+}
+
+TEST(ReducePlan, OnlyFewOutputsAreSplitIntoChunks) {
+  EXPECT_GE(CountOf("chunks", PlanOf(Sum({1 << 22}, {0}))), 16U);
+  EXPECT_GE(CountOf("chunks", PlanOf(Sum({1 << 16, 64}, {0}))), 16U);
+  EXPECT_EQ(CountOf("chunks", PlanOf(Sum({4096, 1024}, {1}))), 1U);
+}
+
+// Threads share tiles.
+TEST(Tiling, OneLongRowHasManyTiles) {
+  constexpr size_t kLength = 1 << 20;
+  for (const Case& c :
+       {Slice({kLength + 2}, {1}, {kLength}), StridedSlice({kLength}, {-1}, {INT64_MIN}, {-1}),
+        Pad(spk_pad_reflect, {kLength}, {5}, {5}), EqualSplit({kLength}, 0, 2),
+        Concat({{kLength}, {7}}, 0), Broadcast({1}, {kLength}), Sum({kLength}, {0})}) {
+    EXPECT_GE(CountOf("tiles", PlanOf(c)), 32U) << ToString(c);
+  }
+}
+
+}  // namespace
+}  // namespace spk::test
