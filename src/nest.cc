@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "src/arithmetic.h"
+
 namespace spk {
 namespace {
 
@@ -21,13 +23,19 @@ void Nest::Reverse(size_t index) {
   loop.target = -loop.target;
 }
 
-void Nest::Order(ptrdiff_t Loop::*side) {
-  for (size_t i = 0; i < depth; ++i) {
-    if (loops[i].*side < 0) Reverse(i);
-    for (size_t j = i; j != 0 && loops[j].*side < loops[j - 1].*side; --j) {
+void Nest::SortBy(ptrdiff_t Loop::*side) {
+  for (size_t i = 1; i < depth; ++i) {
+    for (size_t j = i; j != 0 && Magnitude(loops[j].*side) < Magnitude(loops[j - 1].*side); --j) {
       std::swap(loops[j], loops[j - 1]);
     }
   }
+}
+
+void Nest::Order(ptrdiff_t Loop::*side) {
+  for (size_t i = 0; i < depth; ++i) {
+    if (loops[i].*side < 0) Reverse(i);
+  }
+  SortBy(side);
   const size_t unfused = depth;
   depth = 0;
   for (size_t i = 0; i < unfused; ++i) Wrap(loops[i]);

@@ -76,6 +76,9 @@ struct Nest {
   // Runs a loop from its other end.
   void Reverse(size_t index);
 
+  // Puts the loops in the order of one side's strides, whatever their signs.
+  void SortBy(ptrdiff_t Loop::*side);
+
   // Makes every stride of one side ascend from 0, and fuses what then can be.
   void Order(ptrdiff_t Loop::*side);
 

@@ -118,6 +118,11 @@ struct TileKernel {
   uint8_t min_columns;
 };
 
+// Tiles that go straight past the cache, while the same matrix `ahead` bytes on is prefetched. Each
+// target row starts and ends with a cache line, and there are at least a tile's columns.
+using StreamTilesFn = void (*)(const uint8_t* source, uint8_t* target, const Matrix& matrix,
+                               ptrdiff_t ahead);
+
 // Tables are indexed by unit: 1, 2, 4 and 8, and then the two widened kinds.
 constexpr size_t kMaxTileUnit = 8;
 constexpr size_t kPlainUnits = 4;
@@ -165,6 +170,7 @@ struct MoveKernels {
   ShuffleKernel shuffle;
   TileKernel tall_tiles[kTileUnits];   // a vector spans several tiles' rows
   TileKernel wide_tiles[kPlainUnits];  // a vector spans several tiles' columns
+  StreamTilesFn streamed_tiles[kPlainUnits];
   ChannelKernel zip[kChannelUnits][kChannelCounts];
   ChannelKernel unzip[kChannelUnits][kChannelCounts];
 };

@@ -9,22 +9,28 @@ namespace {
 
 // Larger units fill cache lines and vectors by themselves.
 constexpr size_t kMaxTransposedUnit = 2 * kCacheLine - 1;
+// From memory, even these are too short to be read one here and one there.
+constexpr size_t kMaxUncachedUnit = 16 * kCacheLine;
 constexpr size_t kMaxShuffledUnit = 2 * kLaneBytes - 1;
+
+size_t LargestTransposedUnit(const Cpu& cpu, size_t bytes) {
+  return bytes >= cpu.uncached_bytes ? kMaxUncachedUnit : kMaxTransposedUnit;
+}
 
 }  // namespace
 
-size_t CopyPlan::FindCrossingLoop(const Nest& nest) {
+size_t CopyPlan::FindCrossingLoop(const Cpu& cpu, const Nest& nest, size_t bytes) {
+  const size_t limit = LargestTransposedUnit(cpu, bytes);
   size_t found = 0;
   for (size_t i = 1; i < nest.depth; ++i) {
     const size_t stride = Magnitude(nest.loops[i].source);
-    if (stride != 0 && stride <= kMaxTransposedUnit && stride < Magnitude(nest.loops[found].source))
-      found = i;
+    if (stride != 0 && stride <= limit && stride < Magnitude(nest.loops[found].source)) found = i;
   }
   return found;
 }
 
 void CopyPlan::PlanTiles(const Cpu& cpu, size_t bytes, TableArena& arena) {
-  if (nest_.unit > kMaxTransposedUnit || bytes < kMinUnitsForTables * nest_.unit) {
+  if (nest_.unit > LargestTransposedUnit(cpu, bytes) || bytes < kMinUnitsForTables * nest_.unit) {
     rows_.Plan(cpu, nest_, bytes);
     method_ = kRows;
   } else {
@@ -34,7 +40,7 @@ void CopyPlan::PlanTiles(const Cpu& cpu, size_t bytes, TableArena& arena) {
 }
 
 CopyPlan::Method CopyPlan::PlanWithTables(const Cpu& cpu, size_t bytes, TableArena& arena) {
-  const size_t across = FindCrossingLoop(nest_);
+  const size_t across = FindCrossingLoop(cpu, nest_, bytes);
   const size_t spacing =
       std::max(Magnitude(nest_.loops[across].source), Magnitude(nest_.loops[0].target));
   if (spacing > nest_.unit && nest_.unit < kCacheLine &&

@@ -30,7 +30,7 @@ class CopyPlan {
 
   // The loop that comes back to the cache lines that the innermost loop has left, or 0 if none
   // does.
-  static size_t FindCrossingLoop(const Nest& nest);
+  static size_t FindCrossingLoop(const Cpu& cpu, const Nest& nest, size_t bytes);
 
   size_t tiles() const { return tiles_; }
   // The memory that the copy passes over, with the gaps inside cache lines.

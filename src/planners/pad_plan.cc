@@ -81,7 +81,7 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   if (bytes < kMinBytesForTables) return;
   const size_t body_bytes = DescribeBody();
   body_.nest().FoldUnit();
-  if (CopyPlan::FindCrossingLoop(body_.nest()) != 0) {
+  if (CopyPlan::FindCrossingLoop(cpu, body_.nest(), body_bytes) != 0) {
     method_ = kBordersAndCopy;
     body_.Plan(cpu, body_bytes, arena);
     return PlanRowShuffles(cpu, bytes, arena);

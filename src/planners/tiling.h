@@ -53,6 +53,8 @@ class Tiling {
   size_t tiles() const { return tiles_; }
   size_t LongestSide(size_t side) const { return std::max(sides_[side].size, sides_[side].last); }
 
+  size_t ShortestSide(size_t side) const { return std::min(sides_[side].size, sides_[side].last); }
+
  private:
   friend class TileCursor;
   static constexpr size_t kUncut = SIZE_MAX;

@@ -28,7 +28,9 @@ ptrdiff_t* TakeTable(TableArena& arena, size_t entries) {
 }
 
 // The side of a square tile of about 16 KiB, in whole cache lines where the unit allows.
-size_t SquareSide(size_t unit) { return unit == 1 ? 128 : unit <= 4 ? 64 : unit <= 16 ? 32 : 16; }
+size_t SquareSide(size_t unit) {
+  return unit == 1 ? 128 : unit <= 4 ? 64 : unit <= 16 ? 32 : unit <= 64 ? 16 : unit <= 256 ? 8 : 4;
+}
 
 }  // namespace
 
@@ -58,9 +60,12 @@ class TransposePlan::Chain {
     return false;
   }
 
-  // Cuts the last loop so that the side is about `wanted` long, and never less than `least`.
-  void Cut(Tiling& tiling, size_t side, size_t wanted, size_t least, size_t unit) const {
-    if (length() <= wanted) return tiling.Cut(side, last(), last().count);
+  // Cuts the last loop so that the side is about `wanted` long, and never less than `least`. A side
+  // that is little longer stays whole, up to `most`.
+  void Cut(Tiling& tiling, size_t side, size_t wanted, size_t most, size_t least,
+           size_t unit) const {
+    if (length() <= std::max(wanted, std::min(wanted + wanted / 2, most)))
+      return tiling.Cut(side, last(), last().count);
     const size_t line = IsPowerOfTwo(unit) && unit < kCacheLine ? kCacheLine / unit : kLaneBytes;
     if (wanted > line) wanted -= wanted % line;
     tiling.Cut(side, last(), wanted / inner_length_, DivideRoundingUp(least, inner_length_));
@@ -121,22 +126,23 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
     matrix_.columns = nest.loops[across].count;
     matrix_.batch = nest.LoopOrOnce(3 - across);
     rows_per_step_ = columns_per_step_ = 1;
+    staged_columns_ = matrix_.columns;
     if (!has_channels) ChooseTileKernel(cpu, matrix_.rows, matrix_.columns);
   } else {
     CutIntoTiles(cpu, nest, has_channels, rows, columns, taken);
   }
   matrix_.is_even = rows_per_step_ == 1 && columns_per_step_ == 1;
 
-  const bool unzips = has_channels && min_rows_ > 1;
-  const bool zips = has_channels && !unzips;
+  const bool unzips = family_ == kUnzip;
   const bool stages = !has_channels && WantsStaging(nest.loops[across]);
   // A tile kernel finds evenly spaced rows from the first two entries.
   const bool needs_all = has_channels || !matrix_.is_even || stages || reads_past_rows_ ||
-                         buffers == kSeparateRows || kernel_ == copier_.kernels().units;
+                         buffers == kSeparateRows || family_ == kUnits;
   matrix_.source_rows = source_rows_ =
       unzips ? nullptr : rows.MakeTable(&Loop::source, needs_all ? matrix_.rows : 2, arena);
   matrix_.target_rows = target_rows_ =
-      zips ? nullptr : columns.MakeTable(&Loop::target, needs_all ? matrix_.columns : 2, arena);
+      family_ == kZip ? nullptr
+                      : columns.MakeTable(&Loop::target, needs_all ? matrix_.columns : 2, arena);
 
   if (reads_past_rows_) {
     source_end_ = nest.SourceSpan().end - nest.source_offset;
@@ -147,7 +153,9 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
                             : *std::max_element(source_rows_, source_rows_ + matrix_.rows));
   }
   staged_rows_ = nullptr;
+  stream_tiles_ = nullptr;
   if (stages) PlanStaging(arena);
+  if (stages && copier_.streams() && buffers == kOneBuffer) ChooseStreamKernel(cpu, nest);
 }
 
 void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, bool has_channels, Chain& rows,
@@ -166,19 +174,37 @@ void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, bool has_chan
       grew = shorter.Extend(room_beside(longer.length())) ||
              longer.Extend(room_beside(shorter.length()));
     }
+    while (copier_.streams() && columns.Extend(2 * SquareSide(unit))) {
+    }
     ChooseTileKernel(cpu, rows.length(), columns.length());
   }
 
   rows_per_step_ = rows.inner_length();
   columns_per_step_ = columns.inner_length();
-  columns.Cut(tiling_, kColumns, room_beside(rows.length()), min_columns_, unit);
+  // Reads from memory want longer runs. The buffer then takes a tile in two parts.
+  const size_t parts =
+      copier_.streams() && !has_channels && columns.length() >= 2 * SquareSide(unit) ? 2 : 1;
+  columns.Cut(tiling_, kColumns, std::max(room_beside(rows.length()), parts * SquareSide(unit)),
+              kMaxSide, min_columns_, unit);
   matrix_.columns = tiling_.LongestSide(kColumns) * columns_per_step_;
-  rows.Cut(tiling_, kRows, room_beside(matrix_.columns), min_rows_, unit);
+  staged_columns_ = parts == 1 ? matrix_.columns
+                               : std::max(DivideRoundingUp(matrix_.columns, parts), min_columns_);
+  // Taking a whole side that is a little too long must leave room for the other.
+  const size_t staged_rows =
+      has_channels ? SIZE_MAX : (kStagingBytes / staged_columns_ - 2 * kLaneBytes) / unit;
+  rows.Cut(tiling_, kRows, room_beside(staged_columns_), std::min(staged_rows, kMaxSide), min_rows_,
+           unit);
   matrix_.rows = tiling_.LongestSide(kRows) * rows_per_step_;
   matrix_.batch = kOnce;
+  Nest rest;
+  rest.Reset(unit);
   for (size_t i = 1; i < nest.depth; ++i) {
-    if ((taken >> i & 1) != 0) continue;
-    const Loop& loop = nest.loops[i];
+    if ((taken >> i & 1) == 0) rest.Wrap(nest.loops[i]);
+  }
+  // Streamed stores may come in any order, but reads from memory are quickest in theirs.
+  if (copier_.streams()) rest.SortBy(&Loop::source);
+  for (size_t i = 0; i < rest.depth; ++i) {
+    const Loop& loop = rest.loops[i];
     if (tiling_.tiles() == 1 && matrix_.batch.count == 1) {
       matrix_.batch = loop;
       tiling_.Cut(kBatch, loop,
@@ -206,7 +232,7 @@ bool TransposePlan::ChooseChannelKernel(const Cpu& cpu, const Loop& down, const 
       const ChannelKernel& zip = table->zip[index][down.count - kMinChannels];
       if (zip.run != nullptr && across.count >= zip.min_pixels) {
         kernel_ = zip.run;
-        kernel_name_ = "zip";
+        family_ = kZip;
         min_columns_ = zip.min_pixels;
         return true;
       }
@@ -215,7 +241,7 @@ bool TransposePlan::ChooseChannelKernel(const Cpu& cpu, const Loop& down, const 
       const ChannelKernel& unzip = table->unzip[index][pixel - kMinChannels];
       if (unzip.run != nullptr && down.count >= unzip.min_pixels) {
         kernel_ = unzip.run;
-        kernel_name_ = "unzip";
+        family_ = kUnzip;
         min_rows_ = unzip.min_pixels;
         reads_past_rows_ = pixel > across.count;
         return true;
@@ -228,7 +254,7 @@ bool TransposePlan::ChooseChannelKernel(const Cpu& cpu, const Loop& down, const 
 void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns) {
   const size_t unit = matrix_.unit;
   kernel_ = copier_.kernels().units;
-  kernel_name_ = "units";
+  family_ = kUnits;
   table_name_ = cpu.move->name;
   if (unit > kMaxTileUnit || matrix_.source_step != Signed(unit) ||
       matrix_.target_step != Signed(unit)) {
@@ -245,7 +271,7 @@ void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns
     if (!tall && (widened || !fits(table->wide_tiles[index]))) continue;
     const TileKernel& kernel = tall ? table->tall_tiles[index] : table->wide_tiles[index];
     kernel_ = kernel.run;
-    kernel_name_ = tall ? "tall tiles" : "wide tiles";
+    family_ = tall ? kTallTiles : kWideTiles;
     table_name_ = table->name;
     // No tile of a side that is long enough may come out narrow.
     min_rows_ = std::max<size_t>(kernel.min_rows, std::min(rows, side));
@@ -256,10 +282,28 @@ void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns
   }
 }
 
+// Streaming without the buffer lets reads and writes overlap, but needs whole cache lines.
+void TransposePlan::ChooseStreamKernel(const Cpu& cpu, const Nest& nest) {
+  // The kernel comes back to each source line four times, so the caches must hold a tile's rows.
+  constexpr ptrdiff_t kConflictingStride = 2048;
+  const size_t unit = matrix_.unit;
+  if (family_ != kTallTiles || reads_past_rows_ || row_stride_ % kConflictingStride == 0) return;
+  // Every tile's rows, and every step to another row, must be whole lines.
+  size_t sizes = (tiling_.LongestSide(kRows) | tiling_.ShortestSide(kRows)) * rows_per_step_ * unit;
+  for (size_t i = 0; i < nest.depth; ++i) {
+    if (nest.loops[i].target > Signed(rows_per_step_ * unit) || nest.loops[i].target < 0)
+      sizes |= nest.loops[i].target;
+  }
+  if (sizes % kCacheLine != 0) return;
+  for (const MoveKernels* table = cpu.move; table != nullptr && stream_tiles_ == nullptr;
+       table = table->narrower) {
+    stream_tiles_ = table->streamed_tiles[TileIndex(unit)];
+  }
+}
+
 bool TransposePlan::WantsStaging(const Loop& across) const {
   const size_t row_bytes = matrix_.rows * matrix_.unit;
-  const bool is_tile_kernel = kernel_ != copier_.kernels().units;
-  const bool conflicts = is_tile_kernel && matrix_.columns > RowsThatFitCache(across.target) &&
+  const bool conflicts = family_ != kUnits && matrix_.columns > RowsThatFitCache(across.target) &&
                          row_bytes >= kCacheLine;
   const bool streams = copier_.streams() && matrix_.target_step == Signed(matrix_.unit);
   return writes_past_rows_ || conflicts || streams;
@@ -269,10 +313,10 @@ void TransposePlan::PlanStaging(TableArena& arena) {
   // A later tile along the rows must not find its row's start overwritten by the row before.
   const bool needs_gaps = !IsPowerOfTwo(matrix_.unit) && writes_past_rows_;
   staged_pitch_ = matrix_.rows * matrix_.unit + (needs_gaps ? kLaneBytes : 0);
-  if (staged_pitch_ * matrix_.columns * matrix_.batch.count + kLaneBytes > kStagingBytes) {
+  if (staged_pitch_ * staged_columns_ * matrix_.batch.count + kLaneBytes > kStagingBytes) {
     if (writes_past_rows_) {
       kernel_ = copier_.kernels().units;
-      kernel_name_ = "units";
+      family_ = kUnits;
       reads_past_rows_ = writes_past_rows_ = false;
     }
     return;
@@ -292,9 +336,9 @@ size_t TransposePlan::Cost() const {
   const size_t unit = matrix_.unit;
   const size_t units = matrix_.rows * matrix_.columns;
   size_t cost = kMatrixCost;
-  if (kernel_ == copier_.kernels().units) {
+  if (family_ == kUnits) {
     cost += units * MoveCost(unit) + matrix_.columns * kMatrixCost / 2;
-  } else if (source_rows_ == nullptr || target_rows_ == nullptr) {
+  } else if (family_ == kZip || family_ == kUnzip) {
     cost = units * unit / kLaneBytes;
   } else {
     // Whole tiles are paid for, at about three loads a lane, and more for the four rounds of bytes.
@@ -318,6 +362,8 @@ Matrix TransposePlan::MatrixAt(const TileCursor& tile) const {
 }
 
 void TransposePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
+  if (stream_tiles_ != nullptr && AddressOf(target) % kCacheLine == 0)
+    return RunStreamed(source, target, begin, end);
   if (staged_rows_ != nullptr) return RunStaged(source, target, begin, end);
   if (tiling_.tiles() == 1) return Transpose(source, 0, target, matrix_);
   TileCursor tile(tiling_, begin);
@@ -326,34 +372,62 @@ void TransposePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, si
   }
 }
 
+void TransposePlan::RunStreamed(const uint8_t* source, uint8_t* target, size_t begin,
+                                size_t end) const {
+  TileCursor tile(tiling_, begin);
+  for (size_t i = begin; i < end; ++i) {
+    const Matrix matrix = MatrixAt(tile);
+    const ptrdiff_t position = tile.source();
+    uint8_t* to = target + tile.target();
+    tile.Next();
+    stream_tiles_(source + position, to, matrix, tile.source() - position);
+  }
+  copier_.Finish();
+}
+
 // Not inlined, so that only staged plans have the buffer on their stack.
 __attribute__((noinline)) void TransposePlan::RunStaged(const uint8_t* source, uint8_t* target,
                                                         size_t begin, size_t end) const {
   alignas(kCacheLine) uint8_t buffer[kStagingBytes];
-  const CopyKernels& kernels = copier_.kernels();
   TileCursor tile(tiling_, begin);
-  for (size_t i = begin; i < end; ++i, tile.Next()) {
-    Matrix matrix = MatrixAt(tile);
-    const size_t row_bytes = matrix.rows * matrix.unit;
-    const Loop batch = {matrix.batch.count, Signed(matrix.columns * staged_pitch_),
-                        matrix.batch.target};
-    matrix.target_rows = staged_rows_;
-    matrix.is_even = has_even_source_;
-    matrix.batch.target = batch.source;
-    Transpose(source, tile.source(), buffer, matrix);
-
+  for (size_t i = begin; i < end; ++i) {
+    const Matrix matrix = MatrixAt(tile);
+    const ptrdiff_t position = tile.source();
     uint8_t* to = target + tile.target();
-    if (target_is_dense_ && row_bytes == staged_pitch_) {
-      copier_.Copy(buffer, to, row_bytes * matrix.columns, batch, kOnce);
-    } else {
-      const bool streams = copier_.streams() && row_bytes >= kMinStreamedUnit;
-      (streams ? kernels.stream_units : kernels.units)(
-          buffer, to,
-          {staged_rows_, target_rows_, 1, matrix.columns, row_bytes, Signed(staged_pitch_), 0,
-           batch, false});
+    tile.Next();
+
+    Matrix part = matrix;
+    part.target_rows = staged_rows_;
+    part.is_even = has_even_source_;
+    for (size_t done = 0; done < matrix.columns; done += part.columns) {
+      part.columns = std::clamp(matrix.columns - done, min_columns_, staged_columns_);
+      done = std::min(done, matrix.columns - part.columns);
+      part.batch.target = Signed(part.columns * staged_pitch_);
+      const ptrdiff_t start = position + Signed(done) * matrix.source_step;
+      if (copier_.streams() && matrix.unit < kCacheLine) {
+        TransposeAndFetch(source, start, buffer, part, tile.source() - position);
+      } else {
+        Transpose(source, start, buffer, part);
+      }
+      Unstage(buffer, part, to, target_rows_ + done);
     }
   }
   copier_.Finish();
+}
+
+void TransposePlan::Unstage(const uint8_t* buffer, const Matrix& staged, uint8_t* target,
+                            const ptrdiff_t* target_rows) const {
+  const size_t row_bytes = staged.rows * staged.unit;
+  const Loop batch = {staged.batch.count, staged.batch.target, matrix_.batch.target};
+  if (target_is_dense_ && row_bytes == staged_pitch_) {
+    return copier_.Copy(buffer, target + target_rows[0], row_bytes * staged.columns, batch, kOnce);
+  }
+  // Each row is one unit of a matrix with one row.
+  const bool streams = copier_.streams() && row_bytes >= kMinStreamedUnit;
+  (streams ? copier_.kernels().stream_units : copier_.kernels().units)(
+      buffer, target,
+      {staged_rows_, target_rows, 1, staged.columns, row_bytes, Signed(staged_pitch_), 0, batch,
+       false});
 }
 
 void TransposePlan::Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target,
@@ -368,6 +442,31 @@ void TransposePlan::Transpose(const uint8_t* source, ptrdiff_t position, uint8_t
     const ptrdiff_t start = position + Signed(b) * matrix.batch.source;
     TransposeAtEnd(source + start, source_end_ - start, target + Signed(b) * matrix.batch.target,
                    one);
+  }
+}
+
+// A tile is too many short streams for a hardware prefetcher. So this goes a few rows at a time,
+// and first asks for as many rows of the next tile.
+void TransposePlan::TransposeAndFetch(const uint8_t* source, ptrdiff_t position, uint8_t* target,
+                                      const Matrix& matrix, ptrdiff_t ahead) const {
+  const size_t row_bytes = (matrix.columns - 1) * matrix.source_step + matrix.unit;
+  const size_t group = RoundUp(8, min_rows_);
+  Matrix part = matrix;
+  for (size_t row = 0; row < matrix.rows; row += part.rows) {
+    part.rows = matrix.rows - row < 2 * group ? matrix.rows - row : group;
+    for (size_t b = 0; b < matrix.batch.count; ++b) {
+      for (size_t r = row; r < row + part.rows; ++r) {
+        const uintptr_t start =
+            AddressOf(source) + position + ahead + b * matrix.batch.source + source_rows_[r];
+        for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
+             line += kCacheLine)
+          PrefetchToL2(line);
+      }
+    }
+    // Evenly spaced rows count from the first.
+    part.source_rows = source_rows_ + (matrix.is_even ? 0 : row);
+    Transpose(source, position + (matrix.is_even ? source_rows_[row] : 0),
+              target + row * matrix.unit, part);
   }
 }
 
@@ -402,11 +501,13 @@ void TransposePlan::TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_
 }
 
 void TransposePlan::Describe(Text& text) const {
-  text.Append("%s/%s on %zux%zux%zu%s", kernel_name_, table_name_, matrix_.batch.count,
+  static constexpr const char* kNames[] = {"units", "tall tiles", "wide tiles", "zip", "unzip"};
+  text.Append("%s/%s on %zux%zux%zu%s", kNames[family_], table_name_, matrix_.batch.count,
               matrix_.rows, matrix_.columns,
-              staged_rows_ == nullptr ? ""
-              : copier_.streams()     ? " streamed"
-                                      : " staged");
+              staged_rows_ == nullptr    ? ""
+              : stream_tiles_ != nullptr ? " streamed"
+              : copier_.streams()        ? " staged and streamed"
+                                         : " staged");
 }
 
 }  // namespace spk

@@ -47,23 +47,31 @@ class TransposePlan {
 
  private:
   enum Side { kRows, kColumns, kBatch };
+  enum Family { kUnits, kTallTiles, kWideTiles, kZip, kUnzip };
   class Chain;
 
   bool ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across);
   void ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns);
   void CutIntoTiles(const Cpu& cpu, const Nest& nest, bool has_channels, Chain& rows,
                     Chain& columns, const uint64_t& taken);
+  void ChooseStreamKernel(const Cpu& cpu, const Nest& nest);
   bool WantsStaging(const Loop& across) const;
   void PlanStaging(TableArena& arena);
 
   Matrix MatrixAt(const TileCursor& tile) const;
+  void RunStreamed(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  void Unstage(const uint8_t* buffer, const Matrix& staged, uint8_t* target,
+               const ptrdiff_t* target_rows) const;
   void RunStaged(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
   void Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target, const Matrix&) const;
+  void TransposeAndFetch(const uint8_t* source, ptrdiff_t position, uint8_t* target, const Matrix&,
+                         ptrdiff_t ahead) const;
   void TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_t* target, Matrix) const;
 
   Copier copier_;
   TransposeFn kernel_;
-  const char* kernel_name_;
+  StreamTilesFn stream_tiles_;  // if there is one, for a target that starts a cache line
+  Family family_;
   const char* table_name_;
   size_t min_rows_;
   size_t min_columns_;
@@ -81,6 +89,7 @@ class TransposePlan {
 
   ptrdiff_t* staged_rows_;  // NULL if tiles are not staged
   size_t staged_pitch_;
+  size_t staged_columns_;  // that the buffer takes at a time
   bool has_even_source_;
   bool target_is_dense_;  // a matrix's target rows lie end to end, as do its staged ones
 

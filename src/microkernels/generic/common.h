@@ -112,11 +112,6 @@ class Stepper {
   uintptr_t stride_;
 };
 
-// Any address will do: a prefetch is a hint, and neither faults nor reads.
-SPK_INLINE void Prefetch(uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address));
-}
-
 constexpr size_t Log2(size_t value) { return value <= 1 ? 0 : 1 + Log2(value / 2); }
 
 // Calls body(start) for windows of `size` that cover [0, count), the last one moved back to fit.

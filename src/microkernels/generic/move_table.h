@@ -40,6 +40,10 @@ template <class V, size_t kSlot, bool kWidened>
 constexpr void AddTallTiles(MoveKernels& table) {
   table.tall_tiles[TileIndex(kWidened ? kSlot - 1 : kSlot)] =
       TileTransposer<V, kSlot, kWidened, Tiles::kTall>::Kernel();
+  // Only where the tiles that make up whole cache lines fit the registers.
+  if constexpr (V::kStreams && !kWidened && kCacheLine / V::kBytes * (kLaneBytes / kSlot) <= 8) {
+    table.streamed_tiles[TileIndex(kSlot)] = TileTransposer<V, kSlot, false, Tiles::kTall>::Stream;
+  }
 }
 
 template <class V, size_t kUnit>

@@ -16,8 +16,15 @@ struct ListedRows {
   const ptrdiff_t* offsets;
 
   template <class Byte>
-  SPK_INLINE auto From(Byte* base, size_t first) const {
-    return [base, next = offsets + first]() mutable SPK_LAMBDA { return base + *next++; };
+  struct Next {
+    Byte* base;
+    const ptrdiff_t* offset;
+    SPK_INLINE Byte* operator()() { return base + *offset++; }
+  };
+
+  template <class Byte>
+  SPK_INLINE Next<Byte> From(Byte* base, size_t first) const {
+    return {base, offsets + first};
   }
 };
 
@@ -62,6 +69,39 @@ class TileTransposer {
   // With one lane both kinds are the same kernel, and take any shape.
   static constexpr TileKernel Kernel() {
     return {Run, kTall && kLanes > 1 ? kRows : 1, kTall ? 1 : kColumns};
+  }
+
+  // Goes along the target's rows: memory takes whole lines best one after another.
+  static void Stream(const uint8_t* source, uint8_t* target, const Matrix& matrix,
+                     ptrdiff_t ahead) {
+    constexpr size_t kStacked = kCacheLine / V::kBytes;
+    constexpr size_t kLineUnits = kCacheLine / kSlot;
+    const TileTransposer transposer(matrix);
+    const Matrix& m = transposer.m_;
+    const ListedRows source_rows = {m.source_rows};
+    for (size_t b = 0; b < m.batch.count; ++b) {
+      ForEachWindow(m.columns, kSide, [&](size_t column) SPK_LAMBDA {
+        const uint8_t* from = source + Signed(b) * m.batch.source + column * kSlot;
+        uint8_t* to = target + Signed(b) * m.batch.target;
+        for (size_t row = 0; row < m.rows; row += kLineUnits) {
+          Vec tiles[kStacked][kSide];
+          SPK_UNROLL
+          for (size_t t = 0; t < kStacked; ++t) {
+            transposer.LoadTile(source_rows.From(from, row + t * kRows), kRows, tiles[t]);
+            ZipRounds<V, kSlot, Log2(kSide)>(tiles[t]);
+          }
+          // The columns that share a cache line each fetch their share of its rows.
+          const ptrdiff_t* fetched = m.source_rows + row + column % kLineUnits / kSide * kSide;
+          SPK_UNROLL
+          for (size_t i = 0; i < kSide; ++i) {
+            PrefetchToL2(reinterpret_cast<uintptr_t>(from) + ahead + fetched[i]);
+            uint8_t* line = to + m.target_rows[column + i] + row * kSlot;
+            SPK_UNROLL
+            for (size_t t = 0; t < kStacked; ++t) V::Stream(line + t * V::kBytes, tiles[t][i]);
+          }
+        }
+      });
+    }
   }
 
  private:

@@ -22,6 +22,12 @@ struct Portable : OneLaneVector, LanewiseChannels<Portable> {
     return Select(As<Vec>(indices == kNoByte), others, Load<Vec>(picked));
   }
 
+  // A dozen instructions, which would make the f16 kernels three times their size.
+  template <class V>
+  __attribute__((noinline)) static Floats LoadHalves(const uint8_t* source) {
+    return BaseVector::LoadHalves<V>(source);
+  }
+
   template <class Narrow>
   static SPK_INLINE Vec LoadWidened(const uint8_t* source) {
     const Vector<uint64_t, kBytes> half = {Load<uint64_t>(source), 0};
