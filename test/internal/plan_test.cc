@@ -67,7 +67,6 @@ TEST(CopyPlan, RepeatsAreFilled) {
 
 TEST(CopyPlan, TinyTensorsMakeNoTables) {
   EXPECT_THAT(PlanOf(Transpose({4, 6})), HasSubstr(": rows;"));
-  EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {4, 6}, {1, 1}, {1, 1})), HasSubstr(": runs;"));
 }
 
 TEST(TransposePlan, FewChannelsAreZipped) {
@@ -103,6 +102,11 @@ TEST(Streaming, IsForOutputsPastTheCache) {
 TEST(Streaming, IsNotForASmallOutputOfALargeInput) {
   EXPECT_THAT(PlanOf(Slice({kUncachedSide, kUncachedSide}, {0, 0}, {16, 1024})),
               HasSubstr(": rows;"));
+}
+
+TEST(PadPlan, TinyTensorsMakeNoTables) {
+  EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {4, 6}, {1, 1}, {1, 1})), HasSubstr(": runs;"));
+  EXPECT_THAT(PlanOf(Pad(spk_pad_constant, {4, 6}, {1, 1}, {1, 1})), HasSubstr(": fill, body by "));
 }
 
 TEST(PadPlan, NarrowBordersArePaddedWithTheirRows) {
@@ -162,6 +166,11 @@ TEST(ReducePlan, TheContiguousAxisChoosesTheMethod) {
 
 TEST(ReducePlan, ShortAxesOnBothSidesAreGathered) {
   EXPECT_THAT(PlanOf(Sum({64, 3, 64, 3, 2}, {1, 3})), HasSubstr(": gathered columns/"));
+}
+
+TEST(ReducePlan, TinyTensorsAreOneCall) {
+  EXPECT_THAT(PlanOf(Sum({4, 32}, {0})), HasSubstr(": one call/"));
+  EXPECT_THAT(PlanOf(Sum({4, 32}, {1})), HasSubstr(": one call/"));
 }
 
 TEST(ReducePlan, NarrowColumnsAreFolded) {

@@ -99,14 +99,10 @@ class Accumulation {
     const Shape& shape = subject_.c.shape;
     const size_t element = subject_.c.element_size;
     const size_t row_bytes = shape[3] * element;
-    ReduceBlock block = {shape[3],
-                         shape[2],
-                         RandomStride(random_, row_bytes, element),
-                         shape[1],
-                         0,
-                         random_.Signed(-4096, 4096),
-                         subject_.recipe.modifier,
-                         fresh};
+    const ptrdiff_t row_stride = RandomStride(random_, row_bytes, element);
+    const ptrdiff_t ahead = RandomStride(random_, 4096);  // often into a guard page
+    const uint64_t modifier = subject_.recipe.modifier;
+    ReduceBlock block = {shape[3], shape[2], row_stride, shape[1], 0, ahead, modifier, fresh};
     Reach reach = Reach().Add(0, row_bytes).Repeat(block.rows, block.row_stride);
     block.batch_stride = RandomStride(random_, reach.size(), element);
     const Operand source(random_, reach.Repeat(block.batches, block.batch_stride), element);
