@@ -9,6 +9,7 @@
 
 #include "test/api/expectations.h"
 #include "test/support/random_cases.h"
+#include "test/support/random_inputs.h"
 
 // Defined only under LeakSanitizer.
 extern "C" __attribute__((weak)) void __lsan_disable();
@@ -89,6 +90,16 @@ TEST(CpuDetectionDeathTest, WorksWithHugeCaches) {
 TEST(CpuDetectionDeathTest, WorksWithTinyCaches) {
   ExpectChildSucceeds([] {
     ReportCachesOf(1024);
+    // Transposes whose output rows are whole cache lines have a streaming kernel of their own.
+    for (const size_t size : {1, 2, 4, 8}) {
+      for (const Shape& shape : {Shape{128, 256}, Shape{192, 131}, Shape{320, 70}}) {
+        const Case c = Transpose(shape).WithElementSize(size);
+        const Tensors inputs = RandomInputs(c, size);
+        const Outcome outcome = Execute(Operator(c).get(), c, inputs, OnShuffledTasks(2));
+        AbortIfFault(outcome.fault);
+        AbortIfFault(CheckOutputs(c, inputs, outcome.outputs));
+      }
+    }
     CheckRandomCasesAndExit(3000);
   });
 }

@@ -1,9 +1,11 @@
 // Families of shapes that have kernels of their own, swept so that chance cannot miss one.
+#include <algorithm>
 #include <array>
 #include <functional>
 
 #include "test/api/expectations.h"
 #include "test/support/random_shapes.h"
+#include "test/support/reference.h"
 
 namespace spk::test {
 namespace {
@@ -77,6 +79,28 @@ TEST(Shapes, PaddedRowsAndPlanes) {
       }
     }
   });
+}
+
+// Loops of equal length that cannot merge, so that a planner may take one for another.
+TEST(Shapes, SmallWindowsWithEqualExtents) {
+  for (const Shape& shape : {Shape{3, 3, 8}, Shape{8, 3, 3}, Shape{3, 8, 3}, Shape{8, 8, 8}}) {
+    const spk_view window = Trimmed(View(shape, {200, 20, 1}, 0, 0));
+    for (const Ints& axes :
+         std::vector<Ints>{{}, {0}, {1}, {2}, {0, 1}, {0, 2}, {1, 2}, {0, 1, 2}}) {
+      ExpectRight(Reduce(spk_reduce_sum, spk_datatype_f32, {}, axes).WithInputView(window));
+      Ints pads(3);
+      for (const int64_t axis : axes) pads[static_cast<size_t>(axis)] = 1;
+      for (const spk_pad_mode mode : kPadModes)
+        ExpectRight(Pad(mode, {}, pads, pads).WithInputView(window));
+    }
+    Ints perm = {0, 1, 2};
+    do {
+      const spk_view turned =
+          reference::Apply(window, {ViewStep::kTranspose, Transpose({}, perm)}).value();
+      ExpectRight(Copy(turned, std::nullopt));
+      ExpectRight(Copy(std::nullopt, turned));
+    } while (std::next_permutation(perm.begin(), perm.end()));
+  }
 }
 
 TEST(Shapes, HighestRank) {

@@ -146,7 +146,9 @@ Shape RandomShape(Random& random, size_t rank, size_t elements) {
   Shape shape;
   size_t room = std::max<size_t>(elements, 1);
   while (shape.size() < rank) {
-    const size_t extent = rank > 6 ? random.Between(1, 3) : RandomExtent(random);
+    size_t extent = rank > 6 ? random.Between(1, 3) : RandomExtent(random);
+    // Equal extents catch a planner that takes one loop for another.
+    if (!shape.empty() && random.OneIn(6)) extent = shape.back();
     shape.push_back(std::min(extent, room));
     room /= shape.back();
   }
