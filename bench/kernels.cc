@@ -77,8 +77,10 @@ void RegisterShuffle(const char* name, const MoveKernels& table, size_t unit, pt
            [=] { shuffle.table->shuffle.run(shuffle.program, first, kTarget, along, kOnce); });
 }
 
-void RegisterTranspose(const std::string& name, const char* table, TransposeFn kernel, size_t unit,
-                       size_t rows) {
+// A StreamTilesFn takes one more argument.
+template <class Kernel, class... More>
+void RegisterTranspose(const std::string& name, const char* table, Kernel kernel, size_t unit,
+                       size_t rows, More... more) {
   if (kernel == nullptr) return;
   const size_t columns = kBytes / unit / rows;
   std::vector<ptrdiff_t> source_rows(rows);
@@ -88,7 +90,8 @@ void RegisterTranspose(const std::string& name, const char* table, TransposeFn k
   Register(name, table, [=] {
     kernel(kSource, kTarget,
            {source_rows.data(), target_rows.data(), rows, columns, unit, Signed(unit), Signed(unit),
-            kOnce, true});
+            kOnce, true},
+           more...);
   });
 }
 
@@ -102,6 +105,8 @@ void RegisterTransposes(const MoveKernels& table) {
     };
     add("tall_tiles", table.tall_tiles[index].run, kRows);
     add("wide_tiles", table.wide_tiles[index].run, kRows);
+    RegisterTranspose(Sized("streamed_tiles", unit), table.name, table.streamed_tiles[index], unit,
+                      kRows, ptrdiff_t{0});
     for (size_t channels = kMinChannels; channels <= kMaxChannels; ++channels) {
       const std::string count = std::to_string(channels);
       add("zip" + count, table.zip[index][channels - kMinChannels].run, channels);

@@ -35,7 +35,7 @@ std::string Moves::Check(Random& random,
                          const std::function<void(const uint8_t*, uint8_t*)>& kernel,
                          const std::function<std::string()>& arguments) const {
   const Operand source(random, source_);
-  const Operand target(random, target_);
+  const Operand target(random, target_, target_alignment_);
   const std::vector<uint8_t> input = source.Read();
   std::vector<uint8_t> expected = target.Read();
   kernel(source.at(0), target.at(0));

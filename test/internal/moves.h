@@ -17,6 +17,8 @@ using MoveKernelTest = TableTest<MoveKernels>;
 // Offsets count from the pointers that the kernel is given.
 class Moves {
  public:
+  explicit Moves(size_t target_alignment = 1) : target_alignment_(target_alignment) {}
+
   void Copy(ptrdiff_t source, ptrdiff_t target, size_t bytes);
   void Set(ptrdiff_t target, uint8_t value);
 
@@ -40,6 +42,7 @@ class Moves {
     uint8_t value;
   };
 
+  size_t target_alignment_;
   std::vector<Run> copies_;
   std::vector<Constant> constants_;
   std::vector<Run> spills_;

@@ -18,10 +18,11 @@ struct Side {
 enum class Order { kAscending, kEven, kAny };
 
 // `count` rows that each have `bytes` to themselves.
-Side RandomSide(Random& random, size_t count, size_t bytes, ptrdiff_t step, Order order) {
+Side RandomSide(Random& random, size_t count, size_t bytes, ptrdiff_t step, Order order,
+                size_t alignment = 1) {
   const auto stride_for = order == Order::kAscending ? RandomForwardStride : RandomStride;
-  const ptrdiff_t stride = stride_for(random, bytes, 1);
-  Side side = {{}, step, stride_for(random, count * std::abs(stride), 1)};
+  const ptrdiff_t stride = stride_for(random, bytes, alignment);
+  Side side = {{}, step, stride_for(random, count * std::abs(stride), alignment)};
   for (size_t i = 0; i < count; ++i) side.rows.push_back(Signed(i) * stride);
   if (order == Order::kAny) random.Shuffle(side.rows);
   return side;
@@ -40,11 +41,12 @@ struct Transposition {
   Side target;
   size_t overread = 0;  // past each row
   size_t overwrite = 0;
+  size_t target_alignment = 1;
 };
 
-// `finish` may be NULL.
-std::string Check(Random& random, TransposeFn kernel, const Transposition& t,
-                  void (*finish)() = nullptr) {
+using Kernel = std::function<void(const uint8_t*, uint8_t*, const Matrix&)>;
+
+std::string Check(Random& random, const Kernel& kernel, const Transposition& t) {
   const Matrix m = {t.source.is_listed ? t.source.rows.data() : nullptr,
                     t.target.is_listed ? t.target.rows.data() : nullptr,
                     t.source.rows.size(),
@@ -54,7 +56,7 @@ std::string Check(Random& random, TransposeFn kernel, const Transposition& t,
                     t.target.step,
                     {random.Between(1, 3), t.source.batch_stride, t.target.batch_stride},
                     t.is_even};
-  Moves moves;
+  Moves moves(t.target_alignment);
   Loops{kOnce, m.batch}.ForEach([&](ptrdiff_t from, ptrdiff_t to) {
     for (size_t row = 0; row < m.rows; ++row) {
       for (size_t column = 0; column < m.columns; ++column) {
@@ -74,11 +76,7 @@ std::string Check(Random& random, TransposeFn kernel, const Transposition& t,
     }
   });
   return moves.Check(
-      random,
-      [&](const uint8_t* source, uint8_t* target) {
-        kernel(source, target, m);
-        if (finish != nullptr) finish();
-      },
+      random, [&](const uint8_t* source, uint8_t* target) { kernel(source, target, m); },
       [&] {
         return Named({{"unit", m.unit}, {"rows", m.rows}, {"columns", m.columns}}) +
                Named({{"batches", m.batch.count}, {"is_even", m.is_even}});
@@ -87,7 +85,7 @@ std::string Check(Random& random, TransposeFn kernel, const Transposition& t,
 
 Order RandomOrder(Random& random) { return random.Pick({Order::kEven, Order::kAny}); }
 
-std::string TryUnits(Random& random, TransposeFn kernel, size_t least_unit, void (*finish)()) {
+std::string TryUnits(Random& random, const Kernel& kernel, size_t least_unit) {
   const size_t unit = RandomCount(random, least_unit, random.OneIn(2) ? 40 : 400);
   const size_t rows = random.Between(1, 11);
   const size_t columns = random.Between(1, 6);
@@ -97,7 +95,7 @@ std::string TryUnits(Random& random, TransposeFn kernel, size_t least_unit, void
     return RandomSide(random, count, length * std::abs(step), step, order);
   };
   return Check(random, kernel,
-               {unit, order != Order::kAny, side(rows, columns), side(columns, rows)}, finish);
+               {unit, order != Order::kAny, side(rows, columns), side(columns, rows)});
 }
 
 std::string TryTiles(Random& random, const TileKernel& kernel, size_t unit) {
@@ -121,6 +119,21 @@ std::string TryTiles(Random& random, const TileKernel& kernel, size_t unit) {
        overread, overwrite});
 }
 
+std::string TryStreamedTiles(Random& random, StreamTilesFn kernel, size_t unit) {
+  const size_t rows = random.Between(1, 3) * kCacheLine / unit;
+  const size_t columns = RandomCount(random, kLaneBytes / unit, 2 * kCacheLine / unit);
+  const Order order = RandomOrder(random);
+  const auto stream = [&](const uint8_t* source, uint8_t* target, const Matrix& matrix) {
+    kernel(source, target, matrix, RandomStride(random, 4096));
+    ThisCpu().copy->finish_streaming();
+  };
+  return Check(
+      random, stream,
+      {unit, order != Order::kAny, RandomSide(random, rows, columns * unit, Signed(unit), order),
+       RandomSide(random, columns, rows * unit, Signed(unit), order, kCacheLine), 0, 0,
+       kCacheLine});
+}
+
 std::string TryChannels(Random& random, const ChannelKernel& kernel, size_t unit, size_t channels,
                         bool zips) {
   const size_t count = RandomCount(random, kernel.min_pixels, 4 * kernel.min_pixels + 4);
@@ -135,7 +148,7 @@ std::string TryChannels(Random& random, const ChannelKernel& kernel, size_t unit
 
 TEST_P(MoveKernelTest, Units) {
   if (const TransposeFn units = table().copy.units) {
-    Try("units", 4000, [&](Random& random) { return TryUnits(random, units, 1, nullptr); });
+    Try("units", 4000, [&](Random& random) { return TryUnits(random, units, 1); });
   }
   ExpectKernels({{"portable", 1}, {"sse41", 1}, {"avx2", 1}, {"avx512", 1}, {"neon", 1}});
 }
@@ -143,7 +156,11 @@ TEST_P(MoveKernelTest, Units) {
 TEST_P(MoveKernelTest, StreamedUnits) {
   if (const CopyKernels& copy = table().copy; copy.stream_units != nullptr) {
     Try("stream_units", 1000, [&](Random& random) {
-      return TryUnits(random, copy.stream_units, kMinStreamedUnit, copy.finish_streaming);
+      const auto stream = [&](const uint8_t* source, uint8_t* target, const Matrix& matrix) {
+        copy.stream_units(source, target, matrix);
+        copy.finish_streaming();
+      };
+      return TryUnits(random, stream, kMinStreamedUnit);
     });
   }
   ExpectKernels({{"sse41", 1}, {"avx2", 1}, {"avx512", 1}});
@@ -166,6 +183,16 @@ TEST_P(MoveKernelTest, WideTiles) {
     Try("wide tiles", 1000, [&](Random& random) { return TryTiles(random, kernel, unit); });
   }
   ExpectKernels({{"avx2", 4}});
+}
+
+TEST_P(MoveKernelTest, StreamedTiles) {
+  for (size_t unit = 1; unit <= kMaxTileUnit; unit *= 2) {
+    const StreamTilesFn kernel = table().streamed_tiles[TileIndex(unit)];
+    if (kernel == nullptr) continue;
+    Try("streamed tiles", 300,
+        [&](Random& random) { return TryStreamedTiles(random, kernel, unit); });
+  }
+  ExpectKernels({{"sse41", 1}, {"avx2", 2}, {"avx512", 3}});
 }
 
 TEST_P(MoveKernelTest, ZipAndUnzip) {
