@@ -44,7 +44,7 @@ struct ReduceBlock {
   ptrdiff_t row_stride;
   size_t batches;
   ptrdiff_t batch_stride;
-  ptrdiff_t ahead;  // of each read, where `columns` should prefetch
+  ptrdiff_t ahead;  // of each read, where to prefetch
   uint64_t modifier;
   bool fresh;  // the accumulators hold nothing yet
 };

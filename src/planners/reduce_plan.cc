@@ -139,6 +139,7 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
     return false;
   }
   method_ = kRows;
+  ahead_ = 16 * kCacheLine;
   row_stride_ = rows.source;
   const size_t step = kernel_->row_step;
   sweep_.Cut(kInner, row, (kMaxRowVectors - kBlockVectors) * step, step);
@@ -269,14 +270,17 @@ void ReducePlan::PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Ne
 }
 
 void ReducePlan::PlanChunks() {
+  constexpr size_t kFewItems = 16;
   constexpr size_t kEnoughItems = 64;
   // Each chunk ends with a flush, which this many values for each accumulator outweigh.
   constexpr size_t kMinChunkValues = 128;
   if (tiles_.tiles() >= kEnoughItems / 2 || values_ < 2 * kMinChunkValues * fold_) return;
+  // A few chunks may be short, but many must be long enough to cost one thread nothing.
+  const size_t shortest = values_ * outputs_ * element_ / (tiles_.tiles() * kTileBytes);
+  const size_t worthwhile = std::min(shortest, std::max(kFewItems / tiles_.tiles(), shortest / 4));
   chunks_ =
       std::min({kEnoughItems / tiles_.tiles(), sweep_.tiles(), values_ / (kMinChunkValues * fold_),
-                values_ * outputs_ * element_ / (tiles_.tiles() * kTileBytes),
-                kScratchBytes / totals_->total_bytes / outputs_});
+                worthwhile, kScratchBytes / totals_->total_bytes / outputs_});
   chunks_ = std::max<size_t>(chunks_, 1);
 }
 

@@ -44,6 +44,7 @@ class TransposePlan::Chain {
 
   size_t length() const { return inner_length_ * last().count; }
   size_t inner_length() const { return inner_length_; }
+  const Loop& first() const { return nest_.loops[loops_[0]]; }
   const Loop& last() const { return nest_.loops[loops_[depth_ - 1]]; }
 
   // Takes the loop that continues the side, if the side is short of `wanted` and there is one.
@@ -184,8 +185,12 @@ void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, bool has_chan
   // Reads from memory want longer runs. The buffer then takes a tile in two parts.
   const size_t parts =
       copier_.streams() && !has_channels && columns.length() >= 2 * SquareSide(unit) ? 2 : 1;
-  columns.Cut(tiling_, kColumns, std::max(room_beside(rows.length()), parts * SquareSide(unit)),
-              kMaxSide, min_columns_, unit);
+  size_t wanted = std::max(room_beside(rows.length()), parts * SquareSide(unit));
+  // Fewer columns are better than the buffer, as long as they span a cache line.
+  const size_t fitting = RowsThatFitCache(columns.first().target);
+  if (!has_channels && !copier_.streams() && fitting < wanted && fitting * unit >= kCacheLine)
+    wanted = fitting;
+  columns.Cut(tiling_, kColumns, wanted, kMaxSide, min_columns_, unit);
   matrix_.columns = tiling_.LongestSide(kColumns) * columns_per_step_;
   staged_columns_ = parts == 1 ? matrix_.columns
                                : std::max(DivideRoundingUp(matrix_.columns, parts), min_columns_);

@@ -42,13 +42,12 @@ struct Avx512 : BaseVector<64> {
     }
   }
 
-  // Inserts from memory keep the one shuffle port free for the zips.
+  // A masked broadcast from memory is a load and a blend, and leaves the shuffle ports to the zips.
   static SPK_INLINE Vec InsertLane(Vec vector, const uint8_t* source, size_t lane) {
     const auto bytes = Load<__m128i>(source);
-    return As<Vec>(lane == 0   ? _mm512_castsi128_si512(bytes)
-                   : lane == 1 ? _mm512_inserti32x4(Raw(vector), bytes, 1)
-                   : lane == 2 ? _mm512_inserti32x4(Raw(vector), bytes, 2)
-                               : _mm512_inserti32x4(Raw(vector), bytes, 3));
+    return As<Vec>(lane == 0 ? _mm512_castsi128_si512(bytes)
+                             : _mm512_mask_broadcast_i32x4(
+                                   Raw(vector), static_cast<__mmask16>(0xF << 4 * lane), bytes));
   }
 
   static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {

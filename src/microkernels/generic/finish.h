@@ -81,49 +81,56 @@ void FinishValues(const uint8_t* values, uint8_t* target, size_t count, const Fi
 // Adding it to a double leaves no bits for a fraction, and so rounds to nearest even.
 constexpr double kRounder = 0x1.8p52;
 
-// 8-bit and 16-bit sums, by the contract's formula. Sums are first limited to a range that is wide
-// enough to saturate, so that all else can be done on whole vectors of integers.
-template <class V, class Stored>
+// The contract's formula for 8-bit and 16-bit sums, on one double or a vector of them.
 class Requantizer {
-  static constexpr size_t kStep = V::kBytes / sizeof(int32_t);
-  using Integers = Vector<int32_t, V::kBytes>;
-  using Reals = Vector<double, 2 * V::kBytes>;
-  using Shorts = Vector<uint16_t, V::kBytes / 2>;
-  using Outputs = Vector<Stored, kStep * sizeof(Stored)>;
-
  public:
-  static void Run(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how_in) {
-    const Finishing how = how_in;
-    constexpr double kSaturated = 1 << 17;
-    const auto divisor = static_cast<double>(static_cast<int64_t>(how.count));
-    const bool divides = (how.count & (how.count - 1)) != 0;  // else scaling is exact
-    const double ceiling = kSaturated * divisor;
-    const double capped = how.scale < ceiling ? how.scale : ceiling;
-    const double scale = divides ? capped : capped / divisor;
-    const double reach = ceiling / capped + 1;
-    const int32_t limit = reach < INT32_MAX ? static_cast<int32_t>(reach) : INT32_MAX;
-    const auto bias = static_cast<uint32_t>(how.bias * how.biased_values);
+  SPK_INLINE explicit Requantizer(const Finishing& how)
+      : divisor_(static_cast<double>(static_cast<int64_t>(how.count))),
+        divides_((how.count & (how.count - 1)) != 0),  // scaling by a power of two is exact
+        scale_(divides_ ? how.scale : how.scale / divisor_),
+        lowest_(how.lowest - how.zero_point),
+        highest_(how.highest - how.zero_point) {}
 
-    WriteOutputs<V, kStep, sizeof(Stored)>(
-        target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
-          const auto sums =
-              As<Integers>(Load<typename V::Words>(values + first * sizeof(int32_t)) - bias);
-          Reals reals = __builtin_convertvector(Clamp(sums, -limit, limit), Reals) * scale;
-          if (divides) reals /= divisor;
-          const Integers whole = __builtin_convertvector(reals + kRounder - kRounder, Integers);
-          const Integers results = Clamp(whole + how.zero_point, how.lowest, how.highest);
-          Store(to, __builtin_convertvector(__builtin_convertvector(results, Shorts), Outputs));
-        });
+  // The low 32 bits of the result are the output less its zero point.
+  template <class Reals>
+  SPK_INLINE Reals operator()(Reals sums) const {
+    const Reals lowest = Reals{} + lowest_;
+    const Reals highest = Reals{} + highest_;
+    Reals reals = sums * scale_;
+    if (divides_) reals /= divisor_;
+    reals = reals > lowest ? reals : lowest;
+    return (reals < highest ? reals : highest) + kRounder;
   }
 
  private:
-  static SPK_INLINE Integers Clamp(Integers values, int32_t low, int32_t high) {
-    const Integers lows = Integers{} + low;
-    const Integers highs = Integers{} + high;
-    values = values > lows ? values : lows;
-    return values < highs ? values : highs;
-  }
+  double divisor_;
+  bool divides_;
+  double scale_;
+  double lowest_;
+  double highest_;
 };
+
+template <class V, class Stored>
+void FinishQuantized(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
+  constexpr size_t kStep = V::kBytes / sizeof(uint32_t);
+  using Pairs = Vector<uint64_t, V::kBytes>;
+  using Reals = Vector<double, V::kBytes>;
+  using Shorts = Vector<uint16_t, V::kBytes / 2>;
+  using Outputs = Vector<Stored, kStep * sizeof(Stored)>;
+  const Requantizer requantize(how);
+  const double offset = kRounder + static_cast<uint32_t>(how.bias * how.biased_values);
+  const auto zero_point = static_cast<uint32_t>(how.zero_point);
+  // Putting a number into the rounder's low bits converts it, without moving between lanes.
+  const auto finish = [&](Pairs sums) SPK_LAMBDA {
+    return As<Pairs>(requantize(As<Reals>(sums | As<uint64_t>(kRounder)) - offset));
+  };
+  WriteOutputs<V, kStep, sizeof(Stored)>(target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
+    const auto sums = Load<Pairs>(values + first * sizeof(uint32_t));
+    const Pairs both = (finish(sums & UINT32_MAX) & UINT32_MAX) | finish(sums >> 32) << 32;
+    const auto results = As<typename V::Words>(both) + zero_point;
+    Store(to, __builtin_convertvector(__builtin_convertvector(results, Shorts), Outputs));
+  });
+}
 
 }  // namespace
 }  // namespace spk

@@ -13,6 +13,13 @@ namespace {
 // Independent chains of operations, enough to hide the latency of one.
 constexpr size_t kChains = 4;
 
+template <size_t kBytes>
+SPK_INLINE void PrefetchLines(const uint8_t* source, ptrdiff_t ahead) {
+  SPK_UNROLL
+  for (size_t i = 0; i < kBytes; i += kCacheLine)
+    Prefetch(reinterpret_cast<uintptr_t>(source) + ahead + i);
+}
+
 template <class P>
 class RowReducer {
   using V = typename P::V;
@@ -50,6 +57,7 @@ class RowReducer {
       for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
       size_t done = kChains * kStride;
       for (; done + kChains * kStride <= whole_bytes_; done += kChains * kStride) {
+        PrefetchLines<kChains * kStride>(row + done, block_.ahead);
         SPK_UNROLL
         for (size_t i = 0; i < kChains; ++i) {
           chains[i] = Combine(chains[i], Read(row + done + i * kStride));
@@ -71,6 +79,7 @@ class RowReducer {
       for (size_t i = 0; i < kRowsAtOnce; ++i) {
         rows[i] = source + Signed(Smaller(r + i, block_.rows - 1)) * block_.row_stride;
         chains[i] = Read(rows[i]);
+        PrefetchLines<1>(rows[i], block_.ahead);
       }
       for (size_t done = kStride; done < whole_bytes_; done += kStride) {
         SPK_UNROLL
@@ -173,17 +182,10 @@ class ColumnReducer {
     Vec chains[kVectors];
     SPK_UNROLL
     for (size_t i = 0; i < kVectors; ++i) chains[i] = policy_.Read(row + i * kStride);
-    const auto fetch_ahead = [&]() SPK_LAMBDA {
-      if constexpr (kVectors > 1) {
-        SPK_UNROLL
-        for (size_t i = 0; i < kVectors * kStride; i += kCacheLine)
-          Prefetch(reinterpret_cast<uintptr_t>(row) + block_.ahead + i);
-      }
-    };
-    fetch_ahead();
+    if constexpr (kVectors > 1) PrefetchLines<kVectors * kStride>(row, block_.ahead);
     for (size_t r = 1; r < block_.rows; ++r) {
       row += block_.row_stride;
-      fetch_ahead();
+      if constexpr (kVectors > 1) PrefetchLines<kVectors * kStride>(row, block_.ahead);
       SPK_UNROLL
       for (size_t i = 0; i < kVectors; ++i) {
         chains[i] = P::template Combine<Value>(chains[i], policy_.Read(row + i * kStride));

@@ -45,7 +45,7 @@ constexpr ReduceKernels CommonReduceKernelsOf(const char* name, const ReduceKern
   AddFloat<V, BrainFloat>(table.kernels[kBf16]);
   table.kernels[kInt8][kSum] =
       KernelOf<Policy<V, Plain<uint8_t>, Sum, uint32_t>,
-               Policy<V, Widened<uint8_t>, Sum, uint32_t>>(Requantizer<V, uint8_t>::Run);
+               Policy<V, Widened<uint8_t>, Sum, uint32_t>>(FinishQuantized<V, uint8_t>);
   table.kernels[kInt8][kMax] = ValueKernelOf<V, Plain<uint8_t>, Max>();
   if constexpr (V::kPermutes) {
     AddPixels<Policy<V, Plain<float>, Sum>>(table.kernels[kF32][kSum]);
@@ -61,8 +61,7 @@ constexpr ReduceKernels AllReduceKernelsOf(const char* name, const ReduceKernels
   ReduceKernels table = CommonReduceKernelsOf<V>(name, narrower);
   auto& kernels = table.kernels;
   AddFloat<V, Plain<double>>(kernels[kF64]);
-  kernels[kInt16][kSum] =
-      KernelOf<Policy<V, Widened<uint16_t>, Sum>>(Requantizer<V, uint16_t>::Run);
+  kernels[kInt16][kSum] = KernelOf<Policy<V, Widened<uint16_t>, Sum>>(FinishQuantized<V, uint16_t>);
   kernels[kInt16][kMax] = ValueKernelOf<V, Plain<int16_t>, Max>();
   kernels[kInt32][kSum] =
       KernelOf<Policy<V, Widened<uint32_t>, Sum>>(FinishExact<uint64_t, uint32_t>);

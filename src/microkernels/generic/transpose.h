@@ -65,6 +65,10 @@ class TileTransposer {
   static constexpr size_t kRows = kTall ? kLanes * kSide : kSide;
   static constexpr size_t kColumns = kTall ? kSide : kLanes * kSide;
 
+  // Small tiles go two at a time, one below the other, to fill more of each target cache line.
+  static constexpr size_t kStack =
+      kTall && !kWidened && kSide <= 4 && V::kBytes < kCacheLine ? 2 : 1;
+
  public:
   // With one lane both kinds are the same kernel, and take any shape.
   static constexpr TileKernel Kernel() {
@@ -107,12 +111,17 @@ class TileTransposer {
  private:
   static void Run(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
     const TileTransposer transposer(matrix);
-    if (matrix.is_even) {
-      transposer.Sweep(source, target, EvenRows::Of(matrix.source_rows),
-                       EvenRows::Of(matrix.target_rows));
+    if (!matrix.is_even) {
+      return transposer.template Sweep<1>(source, target, ListedRows{matrix.source_rows},
+                                          ListedRows{matrix.target_rows});
+    }
+    const auto source_rows = EvenRows::Of(matrix.source_rows);
+    const auto target_rows = EvenRows::Of(matrix.target_rows);
+    // Twice as many source rows must not evict one another from the cache.
+    if (kStack > 1 && matrix.rows >= 4 * kStack * kRows && source_rows.stride % 2048 != 0) {
+      transposer.template Sweep<kStack>(source, target, source_rows, target_rows);
     } else {
-      transposer.Sweep(source, target, ListedRows{matrix.source_rows},
-                       ListedRows{matrix.target_rows});
+      transposer.template Sweep<1>(source, target, source_rows, target_rows);
     }
   }
 
@@ -126,20 +135,24 @@ class TileTransposer {
   SPK_INLINE size_t unit() const { return kWidened ? m_.unit : kSlot; }
 
   // Goes along the source's rows, so that its cache lines are used up at once.
-  template <class Rows>
+  template <size_t kTilesAtOnce, class Rows>
   SPK_INLINE void Sweep(const uint8_t* source, uint8_t* target, Rows source_rows,
                         Rows target_rows) const {
-    const size_t rows = kTall && kLanes > 1 ? kRows : Smaller(m_.rows, kRows);
+    const size_t rows = (kTall && kLanes > 1) || kTilesAtOnce > 1 ? kRows : Smaller(m_.rows, kRows);
     const size_t columns = kTall ? Smaller(m_.columns, kColumns) : kColumns;
     for (size_t b = 0; b < m_.batch.count; ++b) {
       const uint8_t* from = source + Signed(b) * m_.batch.source;
       uint8_t* to = target + Signed(b) * m_.batch.target;
-      ForEachWindow(m_.rows, rows, [&](size_t row) SPK_LAMBDA {
+      ForEachWindow(m_.rows, kTilesAtOnce * rows, [&](size_t row) SPK_LAMBDA {
         ForEachWindow(m_.columns, columns, [&](size_t column) SPK_LAMBDA {
-          Vec tile[kSide];
-          LoadTile(source_rows.From(from + column * unit(), row), rows, tile);
-          ZipRounds<V, kSlot, Log2(kSide)>(tile);
-          StoreTile(target_rows.From(to + row * unit(), column), columns, tile);
+          Vec tiles[kTilesAtOnce][kSide];
+          auto next_source = source_rows.From(from + column * unit(), row);
+          SPK_UNROLL
+          for (auto& tile : tiles) {
+            LoadTile(next_source, rows, tile);
+            ZipRounds<V, kSlot, Log2(kSide)>(tile);
+          }
+          StoreTiles(target_rows.From(to + row * unit(), column), columns, tiles);
         });
       });
     }
@@ -147,7 +160,7 @@ class TileTransposer {
 
   // Row r of a tall tile goes to lane r / kSide of vector r % kSide.
   template <class NextRow>
-  SPK_INLINE void LoadTile(NextRow next_row, size_t rows, Vec (&tile)[kSide]) const {
+  SPK_INLINE void LoadTile(NextRow&& next_row, size_t rows, Vec (&tile)[kSide]) const {
     SPK_UNROLL
     for (size_t i = 0; i < kSide; ++i) {
       if (i >= 2 && i >= rows) {
@@ -167,8 +180,9 @@ class TileTransposer {
     }
   }
 
-  template <class NextRow>
-  SPK_INLINE void StoreTile(NextRow next_row, size_t columns, Vec (&tile)[kSide]) const {
+  template <class NextRow, size_t kCount>
+  SPK_INLINE void StoreTiles(NextRow next_row, size_t columns, Vec (&tiles)[kCount][kSide]) const {
+    const auto& tile = tiles[0];
     SPK_UNROLL
     for (size_t i = 0; i < kColumns; ++i) {
       if (i >= 2 && i >= columns) return;
@@ -181,7 +195,8 @@ class TileTransposer {
         for (size_t lane = 0; lane < kLanes; ++lane)
           V::StoreLane(row + lane * kSide * unit(), packed, lane);
       } else {
-        Store(row, tile[i]);
+        SPK_UNROLL
+        for (size_t t = 0; t < kCount; ++t) Store(row + t * V::kBytes, tiles[t][i]);
       }
     }
   }

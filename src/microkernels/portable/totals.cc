@@ -70,15 +70,11 @@ void FinishDoubles(const uint8_t* totals, uint8_t* target, size_t count, const F
 template <class Stored>
 void FinishQuantizedTotals(const uint8_t* totals, uint8_t* target, size_t count,
                            const Finishing& how) {
+  const Requantizer requantize(how);
   for (size_t i = 0; i < count; ++i) {
     const uint64_t sum = Load<uint64_t>(totals + i * sizeof(sum)) - how.bias * how.biased_values;
-    const double real = static_cast<double>(static_cast<int64_t>(sum)) * how.scale /
-                        static_cast<double>(static_cast<int64_t>(how.count));
-    const double rounded = real + kRounder - kRounder + how.zero_point;
-    const double result = rounded < how.lowest    ? how.lowest
-                          : rounded > how.highest ? how.highest
-                                                  : rounded;
-    Store(target + i * sizeof(Stored), static_cast<Stored>(static_cast<int32_t>(result)));
+    const auto result = As<uint64_t>(requantize(static_cast<double>(static_cast<int64_t>(sum))));
+    Store(target + i * sizeof(Stored), static_cast<Stored>(result + how.zero_point));
   }
 }
 
