@@ -59,7 +59,7 @@ bool ReducePlan::PlanOneCall(const ReduceRecipe& recipe, const Nest& nest) {
     }
     one_call_ = kernel_->rows;
   } else {
-    if (rows.count != values_ || values_ > kMaxColumnRows ||
+    if (rows.target != 0 || rows.count != values_ || values_ > kMaxColumnRows ||
         !ChooseKernel(recipe, &ReduceKernel::column_step, inner.count)) {
       return false;
     }

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "src/arithmetic.h"
+
 namespace spk {
 
 // Room inside an operator for its plan's tables, since only create may allocate.
@@ -16,6 +18,10 @@ class TableArena {
     if (bytes > kBytes - used_) return nullptr;
     used_ += bytes;
     return storage_ + used_ - bytes;
+  }
+
+  ptrdiff_t* TakeOffsets(size_t count) {
+    return reinterpret_cast<ptrdiff_t*>(Take(RoundUp(count * sizeof(ptrdiff_t), 8)));
   }
 
   uint8_t* top() { return storage_ + used_; }

@@ -5,7 +5,8 @@
 // lines, and a table of offsets hides from the kernel how many loops that took.
 //
 // A tile goes through a buffer on the stack if its kernel writes past the ends of rows, if the
-// target's rows would evict one another from the cache, or if the output is streamed.
+// target's rows would evict one another from the cache, or if the output is streamed and
+// its rows are not whole cache lines.
 #ifndef SRC_PLANNERS_TRANSPOSE_PLAN_H_
 #define SRC_PLANNERS_TRANSPOSE_PLAN_H_
 
@@ -17,9 +18,12 @@
 
 namespace spk {
 
+class MatrixSide;
+
 class TransposePlan {
  public:
-  // Up to this many rows or columns always stay in one tile, if the unit has a tile kernel.
+  // With kSeparateRows, up to this many rows or columns stay in one tile, if the unit has a tile
+  // kernel.
   static constexpr size_t kMaxUncutSide = 32;
 
   enum Buffers { kOneBuffer, kSeparateRows };
@@ -48,12 +52,13 @@ class TransposePlan {
  private:
   enum Side { kRows, kColumns, kBatch };
   enum Family { kUnits, kTallTiles, kWideTiles, kZip, kUnzip };
-  class Chain;
+  static constexpr size_t kStagingBytes = size_t{28} << 10;
 
   bool ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across);
   void ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns);
-  void CutIntoTiles(const Cpu& cpu, const Nest& nest, bool has_channels, Chain& rows,
-                    Chain& columns, const uint64_t& taken);
+  void CutIntoTiles(const Cpu& cpu, const Nest& nest, Buffers buffers, MatrixSide& rows,
+                    MatrixSide& columns);
+  void TileOtherLoops(const Nest& nest, const MatrixSide& side, size_t tile_units);
   void ChooseStreamKernel(const Cpu& cpu, const Nest& nest);
   bool WantsStaging(const Loop& across) const;
   void PlanStaging(TableArena& arena);
