@@ -33,10 +33,11 @@ foreach(name IN LISTS STRIDEPACK_TESTS)
     endif()
     foreach(isa IN LISTS isas)
       add_test(NAME api_${isa} COMMAND api_test)
-      set_tests_properties(api_${isa} PROPERTIES ENVIRONMENT STRIDEPACK_MAX_ISA=${isa})
+      set_tests_properties(api_${isa} PROPERTIES
+        ENVIRONMENT STRIDEPACK_MAX_ISA=${isa} LABELS capped)
     endforeach()
     add_test(NAME api_best COMMAND api_test)
-  else()
+  elseif(NOT name STREQUAL "large")  # That one needs gigabytes, and has a suite of its own.
     add_test(NAME ${name} COMMAND ${name}_test)
   endif()
 endforeach()

@@ -103,7 +103,17 @@ build_debug() {
 run_tests() {
   local name=$1
   shift
-  (cd "$BUILD_ROOT/$name" && ctest --parallel "$JOBS" --output-on-failure --no-tests=error "$@")
+  # The run that is capped at this CPU's best instruction set would repeat api_best.
+  (cd "$BUILD_ROOT/$name" && GTEST_BRIEF=1 ctest --parallel "$JOBS" --output-on-failure \
+    --no-tests=error --exclude-regex "^api_$(native_isas | tail -n 1)$" "$@")
+}
+
+# run_slow_build NAME EFFORT: as run_tests, with EFFORT percent of the random cases, and the tests of
+# big tensors on the best instruction set only.
+run_slow_build() {
+  local -x STRIDEPACK_TEST_EFFORT=$2
+  run_tests "$1" --label-exclude capped
+  GTEST_FILTER='-*Big*' run_tests "$1" --label-regex capped
 }
 
 # cpu_has FLAG...: whether this machine's CPU has all those flags of /proc/cpuinfo.
