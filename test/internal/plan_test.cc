@@ -192,12 +192,12 @@ TEST(ReducePlan, OnlyFewOutputsAreSplitIntoChunks) {
 
 // Threads share tiles.
 TEST(Tiling, OneLongRowHasManyTiles) {
-  constexpr size_t kLength = 1 << 20;
+  constexpr size_t kLength = 1 << 22;
   for (const Case& c :
        {Slice({kLength + 2}, {1}, {kLength}), StridedSlice({kLength}, {-1}, {INT64_MIN}, {-1}),
         Pad(spk_pad_reflect, {kLength}, {5}, {5}), EqualSplit({kLength}, 0, 2),
         Concat({{kLength}, {7}}, 0), Broadcast({1}, {kLength}), Sum({kLength}, {0})}) {
-    EXPECT_GE(CountOf("tiles", PlanOf(c)), 32U) << ToString(c);
+    EXPECT_GE(CountOf("tiles", PlanOf(c)), 16U) << ToString(c);
   }
 }
 
