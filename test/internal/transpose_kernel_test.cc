@@ -101,11 +101,12 @@ std::string TryUnits(Random& random, const Kernel& kernel, size_t least_unit) {
 std::string TryTiles(Random& random, const TileKernel& kernel, size_t unit) {
   const size_t slot = unit == 3 ? 4 : unit > 4 ? 8 : unit;
   const size_t tile = kLaneBytes / slot;
-  const auto length = [&](size_t least) {
-    return RandomCount(random, std::max<size_t>(least, 2), 2 * std::max(least, tile) + 4);
+  const auto length = [&](size_t least, size_t tiles) {
+    return RandomCount(random, std::max<size_t>(least, 2), tiles * std::max(least, tile) + 4);
   };
-  const size_t rows = length(kernel.min_rows);
-  const size_t columns = length(kernel.min_columns);
+  // Kernels stack their tiles where there are many rows.
+  const size_t rows = length(kernel.min_rows, random.OneIn(3) ? 24 : 2);
+  const size_t columns = length(kernel.min_columns, 2);
   const size_t overread = slot != unit || columns < tile ? kLaneBytes : 0;
   const size_t overwrite = slot != unit || rows < tile ? kLaneBytes : 0;
   const Order order = RandomOrder(random);
