@@ -69,8 +69,9 @@ struct Nest {
     unit *= loops[0].count;
     const size_t left = --depth;
     // Field by field, or the compiler makes this a call of memmove.
-    for (size_t i = 0; i < left; ++i)
+    for (size_t i = 0; i < left; ++i) {
       loops[i] = {loops[i + 1].count, loops[i + 1].source, loops[i + 1].target};
+    }
   }
 
   // Runs a loop from its other end.

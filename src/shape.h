@@ -46,7 +46,7 @@ inline spk_status MeasureShape(const char* name, size_t rank, const size_t* shap
 inline bool WrapAxis(int64_t axis, size_t rank, size_t* index) {
   const int64_t wrapped = axis < 0 ? axis + static_cast<int64_t>(rank) : axis;
   *index = static_cast<size_t>(wrapped);
-  return wrapped >= 0 && wrapped < static_cast<int64_t>(rank);
+  return static_cast<uint64_t>(wrapped) < rank;
 }
 
 // Checks axes[position], and gives its index from the front.

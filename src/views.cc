@@ -14,6 +14,17 @@ void StartResult(const spk_view& view, size_t rank, spk_view* result) {
   result->capacity = view.capacity;
 }
 
+__attribute__((cold, noinline)) spk_status RefuseWindow(size_t axis, int64_t extent, int64_t offset,
+                                                        int64_t size) {
+  if (offset < 0 || offset > extent) {
+    return SPK_INVALID("offsets[%zu] is %" PRId64 ", but must lie in [0, %" PRId64 "]", axis,
+                       offset, extent);
+  }
+  return SPK_INVALID("sizes[%zu] is %" PRId64 ", but must lie in [-1, %" PRId64
+                     "] at offset %" PRId64 " of an axis of %" PRId64,
+                     axis, size, extent - offset, offset, extent);
+}
+
 }  // namespace
 
 spk_status CheckView(const char* name, const spk_view* view, size_t element_size) {
@@ -55,34 +66,35 @@ Span SpanOf(const spk_view& view, size_t element_size) {
 
 spk_status SliceView(const spk_view& view, const int64_t* offsets, const int64_t* sizes,
                      spk_view* result) {
-  SPK_TRY(CheckArray("offsets", offsets, view.rank));
-  SPK_TRY(CheckArray("sizes", sizes, view.rank));
-  StartResult(view, view.rank, result);
-  for (size_t i = 0; i < view.rank; ++i) {
-    const auto extent = static_cast<int64_t>(view.shape[i]);
-    if (offsets[i] < 0 || offsets[i] > extent) {
-      return SPK_INVALID("offsets[%zu] is %" PRId64 ", but must lie in [0, %" PRId64 "]", i,
-                         offsets[i], extent);
+  const size_t rank = view.rank;
+  SPK_TRY(CheckArray("offsets", offsets, rank));
+  SPK_TRY(CheckArray("sizes", sizes, rank));
+  int64_t start = view.offset;
+  for (size_t i = 0; i < rank; ++i) {
+    // As unsigned numbers, negative ones are too large.
+    const uint64_t extent = view.shape[i];
+    const auto offset = static_cast<uint64_t>(offsets[i]);
+    const uint64_t size = sizes[i] == -1 ? extent - offset : sizes[i];
+    if (offset > extent || size > extent - offset) {
+      return RefuseWindow(i, extent, offsets[i], sizes[i]);
     }
-    const int64_t rest = extent - offsets[i];
-    if (sizes[i] < -1 || sizes[i] > rest) {
-      return SPK_INVALID("sizes[%zu] is %" PRId64 ", but must lie in [-1, %" PRId64
-                         "] at offset %" PRId64 " of an axis of %" PRId64,
-                         i, sizes[i], rest, offsets[i], extent);
-    }
-    result->shape[i] = static_cast<size_t>(sizes[i] == -1 ? rest : sizes[i]);
-    result->strides[i] = view.strides[i];
-    result->offset = WrappingMultiplyAdd(offsets[i], view.strides[i], result->offset);
+    const int64_t stride = view.strides[i];
+    result->shape[i] = static_cast<size_t>(size);
+    result->strides[i] = stride;
+    start = WrappingMultiplyAdd(static_cast<int64_t>(offset), stride, start);
   }
+  StartResult(view, rank, result);
+  result->offset = start;
   return spk_status_success;
 }
 
 spk_status TransposeView(const spk_view& view, const int64_t* perm, spk_view* result) {
-  StartResult(view, view.rank, result);
+  const size_t rank = view.rank;
+  StartResult(view, rank, result);
   uint32_t seen = 0;
-  for (size_t i = 0; i < view.rank; ++i) {
-    size_t axis = view.rank - 1 - i;
-    if (perm != nullptr) SPK_TRY(ResolveDistinctAxis("perm", perm, i, view.rank, &seen, &axis));
+  for (size_t i = 0; i < rank; ++i) {
+    size_t axis = rank - 1 - i;
+    if (perm != nullptr) SPK_TRY(ResolveDistinctAxis("perm", perm, i, rank, &seen, &axis));
     result->shape[i] = view.shape[axis];
     result->strides[i] = view.strides[axis];
   }

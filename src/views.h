@@ -65,6 +65,7 @@ inline size_t NestFromView(const spk_view& view, size_t element_size, uint32_t r
   size_t depth = 0;
   for (size_t i = view.rank; i-- != 0;) {
     const size_t extent = view.shape[i];
+    if (extent == 1) continue;
     const bool kept = (reduced >> i & 1) == 0;
     depth = WrapLoops(nest->loops, depth,
                       {extent, StrideBytes(view, i, element_size), kept ? Signed(dense) : 0});

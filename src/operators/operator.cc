@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "src/shape.h"
-
 namespace spk {
 namespace {
 
@@ -45,8 +43,11 @@ spk_status Setup(spk_operator_t op, const void* input, void* output) {
                        op->kind->name);
   }
   SPK_TRY(BeginSetup(*op));
-  SPK_TRY(CheckBuffer("input", input, op->input_span, op->alignment));
-  SPK_TRY(CheckBuffer("output", output, op->output_span, op->alignment));
+  if (input == nullptr || output == nullptr ||
+      ((AddressOf(input) | AddressOf(output)) & (op->alignment - 1)) != 0) {
+    SPK_TRY(CheckBuffer("input", input, op->input_span, op->alignment));
+    SPK_TRY(CheckBuffer("output", output, op->output_span, op->alignment));
+  }
   if (Intersect(AddressOf(input) + op->input_span.begin, op->input_span.size(),
                 AddressOf(output) + op->output_span.begin, op->output_span.size())) {
     const auto judge = op->engine->judge_overlap;
@@ -150,12 +151,6 @@ spk_status BeginSetup(spk_operator& op) {
   SPK_TRY(CheckState(&op, State::kReshaped));
   op.state = State::kReshaped;
   op.is_in_place = false;
-  return spk_status_success;
-}
-
-spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* shape, size_t* bytes) {
-  SPK_TRY(MeasureShape("the output's shape", rank, shape, op.element_size, bytes));
-  op.SetOutput(rank, shape, *bytes);
   return spk_status_success;
 }
 

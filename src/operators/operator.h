@@ -10,6 +10,7 @@
 #include "src/microkernels/dispatch.h"
 #include "src/nest.h"
 #include "src/planners/table_arena.h"
+#include "src/shape.h"
 #include "src/tasks.h"
 #include "src/text.h"
 #include "stridepack.h"
@@ -124,11 +125,16 @@ spk_status BeginSetup(spk_operator& op);
 
 // Whether two runs of bytes have one in common.
 inline bool Intersect(uintptr_t a, size_t a_bytes, uintptr_t b, size_t b_bytes) {
-  return a_bytes != 0 && b_bytes != 0 && (b - a < a_bytes || a - b < b_bytes);
+  return (b - a < a_bytes || a - b < b_bytes) && a_bytes != 0 && b_bytes != 0;
 }
 
 // Checks and notes the shape of a dense output, and gives its size.
-spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* shape, size_t* bytes);
+inline spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* shape,
+                                 size_t* bytes) {
+  SPK_TRY(MeasureShape("the output's shape", rank, shape, op.element_size, bytes));
+  op.SetOutput(rank, shape, *bytes);
+  return spk_status_success;
+}
 
 }  // namespace spk
 

@@ -14,6 +14,7 @@ constexpr const char* kModeNames[] = {"constant", "reflect", "symmetric", "edge"
 struct PadOperator : CopyOperator {
   spk_pad_mode mode;
   PadPlan pad;
+  size_t elements;  // of the output, in a small pad
 
   bool is_bounded() const {
     return (mode == spk_pad_reflect || mode == spk_pad_symmetric) &&
@@ -29,11 +30,26 @@ constexpr Engine kPadEngine = {[](spk_operator& op, size_t begin, size_t end) {
                                  static_cast<const PadOperator&>(op).pad.Describe(text);
                                }};
 
+// A small constant pad is quickest as a fill of everything, and then a copy of the body.
+constexpr Engine kSmallPadEngine = {[](spk_operator& op, size_t, size_t) {
+                                      const auto& self = static_cast<PadOperator&>(op);
+                                      op.cpu->copy->fill(self.value, op.output, op.element_size,
+                                                         self.elements, kOnce);
+                                      self.copy.Run(op.input, op.output, 0, self.copy.tiles());
+                                    },
+                                    [](const spk_operator& op, Text& text) {
+                                      text.Append("fill, body by ");
+                                      static_cast<const PadOperator&>(op).copy.Describe(text);
+                                    }};
+
 // An axis's pads, and the entry of the caller's arrays that they came from.
 struct Pads {
   int64_t before;
   int64_t after;
   size_t entry;
+
+  size_t added_before() const { return static_cast<size_t>(std::max<int64_t>(before, 0)); }
+  size_t added_after() const { return static_cast<size_t>(std::max<int64_t>(after, 0)); }
 };
 
 spk_status CheckMirror(spk_pad_mode mode, const char* name, size_t entry, int64_t pad,
@@ -67,6 +83,8 @@ spk_status Crop(const PadOperator& op, const Pads& pads, size_t axis, spk_view* 
                        pads.entry, pads.before, pads.entry, pads.after, extent);
   }
   *size = static_cast<size_t>(total);
+  if ((pads.before | pads.after) >= 0 && extent != 0) return spk_status_success;
+
   const auto cropped = [](int64_t pad, size_t most) {
     return static_cast<size_t>(std::min<uint64_t>(pad < 0 ? Magnitude(pad) : 0, most));
   };
@@ -80,6 +98,25 @@ spk_status Crop(const PadOperator& op, const Pads& pads, size_t axis, spk_view* 
   return SPK_INVALID("before[%zu] is %" PRId64 " and after[%zu] is %" PRId64
                      ", but %s cannot extend an axis that is empty or cropped to nothing",
                      pads.entry, pads.before, pads.entry, pads.after, kModeNames[op.mode]);
+}
+
+void PlanSmallPad(PadOperator& op, const spk_view& body, const Pads* pads) {
+  const size_t element = op.element_size;
+  Nest& nest = op.copy.nest();
+  size_t elements = 1;
+  size_t start = 0;
+  size_t body_bytes = element;
+  nest.Reset(element, OffsetBytes(body, element));
+  for (size_t i = body.rank; i-- != 0;) {
+    nest.Wrap({body.shape[i], StrideBytes(body, i, element), Signed(elements * element)});
+    start += pads[i].added_before() * elements;
+    elements *= op.output_shape[i];
+    body_bytes *= body.shape[i];
+  }
+  nest.target_offset = Signed(start * element);
+  op.elements = elements;
+  op.copy.Plan(*op.cpu, body_bytes, op.arena);
+  op.SetWork(kSmallPadEngine, 1, elements * element);
 }
 
 spk_status PlanPad(PadOperator& op, spk_view* view, size_t count, const int64_t* axes,
@@ -119,17 +156,19 @@ spk_status PlanPad(PadOperator& op, spk_view* view, size_t count, const int64_t*
   if (bytes == 0) return spk_status_success;
   if (op.mode == spk_pad_constant) {
     static constexpr uint8_t kZeros[SPK_MAX_ELEMENT_SIZE] = {};
-    op.cpu->copy->rows(value != nullptr ? static_cast<const uint8_t*>(value) : kZeros, op.value,
-                       op.element_size, kOnce, kOnce);
+    std::memcpy(op.value, value != nullptr ? value : kZeros, op.element_size);
   }
   if (is_empty || op.input_span.empty()) {
     op.PlanFill(bytes);
     return spk_status_success;
   }
+  if (op.mode == spk_pad_constant && bytes < PadPlan::kMinBytesForTables) {
+    PlanSmallPad(op, *view, pads);
+    return spk_status_success;
+  }
   op.pad.Reset(op.mode, op.element_size, op.value, OffsetBytes(*view, op.element_size));
   for (size_t i = rank; i-- != 0;) {
-    op.pad.AddAxis(view->shape[i], static_cast<size_t>(std::max<int64_t>(pads[i].before, 0)),
-                   static_cast<size_t>(std::max<int64_t>(pads[i].after, 0)),
+    op.pad.AddAxis(view->shape[i], pads[i].added_before(), pads[i].added_after(),
                    StrideBytes(*view, i, op.element_size));
   }
   op.pad.Plan(*op.cpu, op.arena);

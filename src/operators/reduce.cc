@@ -50,12 +50,14 @@ spk_status PlanReduce(ReduceOperator& op, const spk_view& view, size_t num_axes,
     reduced |= uint32_t{1} << axis;
   }
   size_t shape[SPK_MAX_RANK];
+  shape[0] = 1;  // never read at rank 0, which GCC cannot see
   size_t rank = 0;
   size_t input_bytes = op.element_size;  // wraps only on the way to 0
   for (size_t i = 0; i < view.rank; ++i) {
     const bool is_kept = (reduced >> i & 1) == 0;
-    if (is_kept || (op.flags & SPK_FLAG_KEEP_DIMS) != 0)
+    if (is_kept || (op.flags & SPK_FLAG_KEEP_DIMS) != 0) {
       shape[rank++] = is_kept ? view.shape[i] : 1;
+    }
     input_bytes *= view.shape[i];
   }
   if (input_bytes == 0) {

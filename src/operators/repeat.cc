@@ -52,9 +52,10 @@ spk_status PlanBroadcast(CopyOperator& op, size_t rank, const size_t* shape, siz
       return SPK_INVALID("target_shape[%zu] is %zu, but must be 1 or the input's extent, %zu",
                          target_rank - back, wanted, own);
     }
-    if (wanted > kMaxSize)
+    if (wanted > kMaxSize) {
       return SPK_INVALID("target_shape[%zu] is %zu, but an extent is at most PTRDIFF_MAX",
                          target_rank - back, wanted);
+    }
     joint[joint_rank - back] = own == 1 ? wanted : own;
   }
   size_t bytes = 0;

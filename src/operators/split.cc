@@ -22,11 +22,12 @@ spk_status SetEqualSizes(PieceOperator& op, size_t extent) {
 }
 
 spk_status SetSizes(PieceOperator& op, size_t extent, const int64_t* sizes) {
-  Piece* inferred = nullptr;
+  constexpr size_t kNone = SIZE_MAX;
+  size_t inferred = kNone;
   size_t left = extent;
   for (size_t i = 0; i < op.count; ++i) {
-    if (sizes[i] == -1 && inferred == nullptr) {
-      inferred = &op.pieces[i];
+    if (sizes[i] == -1 && inferred == kNone) {
+      inferred = i;
       continue;
     }
     if (sizes[i] < 0) {
@@ -40,8 +41,8 @@ spk_status SetSizes(PieceOperator& op, size_t extent, const int64_t* sizes) {
     op.pieces[i].extent = static_cast<size_t>(sizes[i]);
     left -= op.pieces[i].extent;
   }
-  if (inferred != nullptr) {
-    inferred->extent = left;
+  if (inferred != kNone) {
+    op.pieces[inferred].extent = left;
   } else if (left != 0) {
     return SPK_INVALID("sizes add up to %zu, but must add up to the axis's %zu", extent - left,
                        extent);

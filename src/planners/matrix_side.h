@@ -47,8 +47,9 @@ class MatrixSide {
   // that is little longer stays whole, up to `most`.
   void Cut(Tiling& tiling, size_t side, size_t wanted, size_t most, size_t least,
            size_t unit) const {
-    if (length() <= std::max(wanted, std::min(wanted + wanted / 2, most)))
+    if (length() <= std::max(wanted, std::min(wanted + wanted / 2, most))) {
       return tiling.Cut(side, last(), last().count);
+    }
     const size_t line = IsPowerOfTwo(unit) && unit < kCacheLine ? kCacheLine / unit : kLaneBytes;
     if (wanted > line) wanted -= wanted % line;
     tiling.Cut(side, last(), wanted / inner_length_, DivideRoundingUp(least, inner_length_));

@@ -8,7 +8,6 @@
 namespace spk {
 namespace {
 
-constexpr size_t kMinBytesForTables = 4096;
 // A longer row stays an axis, so that threads can share it.
 constexpr size_t kMaxUnitBytes = 4096;
 constexpr size_t kMaxShuffledRow = 160;
@@ -56,12 +55,7 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   const size_t bytes = axes_[depth_ - 1].step_bytes * axes_[depth_ - 1].size();
   copier_.Reset(cpu, bytes);
   tiles_ = 1;
-  method_ = kSweep;
-  if (mode_ == spk_pad_constant && bytes < kMinBytesForTables) {
-    method_ = kFillAndCopy;
-    body_.Plan(cpu, DescribeBody(), arena);
-    return;
-  }
+  copies_body_ = false;
   cut_level_ = depth_ - 1;
   for (; cut_level_ != 0 && axes_[cut_level_].step_bytes > cpu.tile_bytes; --cut_level_) {
     tiles_ *= axes_[cut_level_].size();
@@ -82,15 +76,17 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   const size_t body_bytes = DescribeBody();
   body_.nest().FoldUnit();
   if (CopyPlan::FindCrossingLoop(cpu, body_.nest(), body_bytes) != 0) {
-    method_ = kBordersAndCopy;
+    copies_body_ = true;
     body_.Plan(cpu, body_bytes, arena);
     return PlanRowShuffles(cpu, bytes, arena);
   }
   // A shuffle makes fewer stores, and better aligned ones. That tells on the shortest and the odd
   // rows.
   const bool has_row_kernel = PlanPaddedRow(cpu);
-  if (!has_row_kernel || row_.body < kCacheLine || (row_.before | row_.body | row_.after) % 4 != 0)
+  if (!has_row_kernel || row_.body < kCacheLine ||
+      (row_.before | row_.body | row_.after) % 4 != 0) {
     PlanBlockShuffle(cpu, bytes, arena);
+  }
   if (!has_row_kernel && block_.table == nullptr) PlanRowShuffles(cpu, bytes, arena);
 }
 
@@ -127,8 +123,9 @@ bool PadPlan::PlanPaddedRow(const Cpu& cpu) {
   const auto describe = [&](size_t first, size_t bytes, size_t place, PaddedRow::Border& border) {
     border = {row_.body - kLaneBytes, {}, {}};
     for (size_t i = first; i < first + bytes; ++i) {
-      if (!map.bytes[i].is_constant())
+      if (!map.bytes[i].is_constant()) {
         border.source = std::min<size_t>(border.source, map.bytes[i].source);
+      }
     }
     for (size_t i = 0; i < bytes; ++i) {
       const ByteMap::Byte byte = map.bytes[first + i];
@@ -184,8 +181,9 @@ void PadPlan::PlanBlockShuffle(const Cpu& cpu, size_t bytes, TableArena& arena) 
     Span readable = {0, Signed(unit_)};
     for (size_t i = 0; i < level; ++i) readable.Repeat(axes_[i].extent, axes_[i].stride);
     if (readable.size() > ByteMap::kMaxReach ||
-        axes_[level].step_bytes > AffordableBytes(bytes, rival_cost))
+        axes_[level].step_bytes > AffordableBytes(bytes, rival_cost)) {
       continue;
+    }
     ByteMap map;
     map.Reset(unit_);
     for (size_t i = 0; i < level; ++i) MapAxis(axes_[i], axes_[i].size(), 0, map);
@@ -216,7 +214,7 @@ void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
   const size_t border_cost = RowCost() * kCacheLine / std::max<size_t>((head + tail) * unit_, 1);
   Span readable = {0, Signed(unit_)};
   readable.Repeat(row.extent, row.stride);
-  if (method_ == kSweep && cut_level_ != 0 && row.is_padded() &&
+  if (!copies_body_ && cut_level_ != 0 && row.is_padded() &&
       std::max(head, tail) * unit_ <= kMaxShuffledBorder && head + tail <= row.size() &&
       (head + tail) * unit_ <= AffordableBytes(bytes, border_cost) &&
       readable.size() <= ByteMap::kMaxReach) {
@@ -229,13 +227,15 @@ void PadPlan::PlanRowShuffles(const Cpu& cpu, size_t bytes, TableArena& arena) {
   }
   if (borders_.table == nullptr && (mode_ == spk_pad_reflect || mode_ == spk_pad_symmetric)) {
     const size_t longest = std::min(row.extent, std::max(row.before, row.after));
-    backward_ = shuffle_along(-row.stride, longest, bytes / row.size() * (row.before + row.after));
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an axis is not empty
+    const size_t column_bytes = bytes / row.size();
+    backward_ = shuffle_along(-row.stride, longest, column_bytes * (row.before + row.after));
   }
 }
 
 void PadPlan::Describe(Text& text) const {
-  if (method_ != kSweep) {
-    text.Append("%s, body by ", method_ == kFillAndCopy ? "fill" : "borders by runs");
+  if (copies_body_) {
+    text.Append("borders by runs, body by ");
     body_.Describe(text);
     return;
   }

@@ -6,8 +6,7 @@
 // or whole small planes, are one shuffle. Wider borders are a shuffle after the body's copy.
 // Anything else is a copy for each run.
 //
-// The body of a transposed view is left to a copy plan, and the sweep makes only the borders. A
-// small constant pad is a fill of everything, and then that copy.
+// The body of a transposed view is left to a copy plan, and the sweep makes only the borders.
 #ifndef SRC_PLANNERS_PAD_PLAN_H_
 #define SRC_PLANNERS_PAD_PLAN_H_
 
@@ -21,18 +20,18 @@ namespace spk {
 
 class PadPlan {
  public:
+  static constexpr size_t kMinBytesForTables = 4096;
+
   // Axes are added innermost first, and at least one is padded. The value outlives the plan.
   void Reset(spk_pad_mode mode, size_t element_size, const uint8_t* value, ptrdiff_t source_offset);
   void AddAxis(size_t extent, size_t before, size_t after, ptrdiff_t stride);
   void Plan(const Cpu& cpu, TableArena& arena);
 
-  size_t tiles() const { return tiles_ + (method_ == kBordersAndCopy ? body_.tiles() : 0); }
+  size_t tiles() const { return tiles_ + (copies_body_ ? body_.tiles() : 0); }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
   void Describe(Text& text) const;
 
  private:
-  enum Method { kSweep, kBordersAndCopy, kFillAndCopy };
-
   // The two innermost loops outside the axis at hand.
   struct Repeats {
     Loop rows;
@@ -69,7 +68,7 @@ class PadPlan {
   size_t cuts_;
   size_t tiles_;
 
-  Method method_;
+  bool copies_body_;
   CopyPlan body_;
   Copier copier_;
   const MoveKernels* pad_table_;  // NULL unless the pad kernel makes the rows

@@ -6,21 +6,16 @@
 namespace spk {
 
 void PadPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
-  if (method_ == kFillAndCopy) {
-    const PadAxis& outermost = axes_[depth_ - 1];
-    copier_.kernels().fill(value_, target, unit_, outermost.size() * outermost.step_bytes / unit_,
-                           kOnce);
-    return body_.Run(source, target, 0, body_.tiles());
-  }
-  for (size_t tile = begin; tile < std::min(end, tiles_); ++tile)
+  for (size_t tile = begin; tile < std::min(end, tiles_); ++tile) {
     RunTile(source + source_offset_, target, tile);
+  }
   copier_.Finish();
   if (end > tiles_) body_.Run(source, target, std::max(begin, tiles_) - tiles_, end - tiles_);
 }
 
 void PadPlan::RunTile(const uint8_t* source, uint8_t* target, size_t tile) const {
   const PadAxis& cut = axes_[cut_level_];
-  Repeats once = {kOnce, kOnce, method_ == kBordersAndCopy};
+  Repeats once = {kOnce, kOnce, copies_body_};
   bool is_constant = false;
   size_t rest = cuts_ == 1 ? tile : tile / cuts_;
   const size_t first = (tile - rest * cuts_) * cut_size_;
@@ -48,8 +43,9 @@ void PadPlan::Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t
                     const Repeats& repeats) const {
   const PadAxis& axis = axes_[level];
   const auto step = Signed(axis.step_bytes);
-  if (level == 0 && pad_table_ != nullptr)
+  if (level == 0 && pad_table_ != nullptr) {
     return pad_table_->pad(row_, source, target, repeats.rows, repeats.planes);
+  }
   if (level == 0 && borders_.table != nullptr) {
     CopyUnits(source, target + axis.before * unit_, {axis.extent, axis.stride, step}, repeats);
     borders_.table->shuffle.run(borders_.program, source, target, repeats.rows, repeats.planes);

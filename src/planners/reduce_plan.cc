@@ -77,8 +77,9 @@ void ReducePlan::PlanTiles(const Cpu& cpu, const ReduceRecipe& recipe, const Nes
   Nest reduced;
   kept.Reset(nest.unit);
   reduced.Reset(nest.unit, nest.source_offset);
-  for (size_t i = 0; i < nest.depth; ++i)
+  for (size_t i = 0; i < nest.depth; ++i) {
     (nest.loops[i].target != 0 ? kept : reduced).Wrap(nest.loops[i]);
+  }
   reduced.Order(&Loop::source);
   source_offset_ = reduced.source_offset;
   totals_ = &kPortableTotals.kernels[recipe.storage][recipe.formula];

@@ -212,8 +212,9 @@ Shuffle MakeCopyShuffle(const MoveKernels& widest, size_t unit, const Loop* loop
     step_bytes *= loops[i].count;
   }
   if (std::max(step_bytes, kLaneBytes) > AffordableBytes(total_bytes, rival_cost) ||
-      readable.size() > ByteMap::kMaxReach)
+      readable.size() > ByteMap::kMaxReach) {
     return {};
+  }
   ByteMap map;
   map.Reset(unit);
   for (size_t i = 0; i < depth; ++i) {

@@ -13,6 +13,7 @@ namespace spk {
 inline size_t StepsWithin(size_t bytes, size_t step_bytes, size_t count) {
   size_t all = 0;
   if (!__builtin_mul_overflow(step_bytes, count, &all) && all <= bytes) return count;
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): steps of 0 bytes all fit
   return std::max<size_t>(bytes / step_bytes, 1);
 }
 
@@ -98,6 +99,7 @@ class TileCursor {
   void Next() {
     for (size_t i = 0; i < tiling_.depth_; ++i) {
       const Loop& loop = tiling_.loops_[i];
+      // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the depth is constant
       if (left_[i] != 0) {
         --left_[i];
         source_ += loop.source;

@@ -20,6 +20,9 @@ size_t RowsThatFitCache(ptrdiff_t stride) {
   return 8 * kWayBytes >> __builtin_ctzl(static_cast<size_t>(stride) | kWayBytes);
 }
 
+// In a tile kernel, which widens odd units.
+size_t UnitsPerLane(size_t unit) { return unit == 1 ? 16 : unit == 2 ? 8 : unit <= 4 ? 4 : 2; }
+
 // The side of a square tile of about 16 KiB, in whole cache lines where the unit allows.
 size_t SquareSide(size_t unit) {
   return unit == 1 ? 128 : unit <= 4 ? 64 : unit <= 16 ? 32 : unit <= 64 ? 16 : unit <= 256 ? 8 : 4;
@@ -40,34 +43,24 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
   min_rows_ = min_columns_ = 1;
   family_ = kUnits;
 
+  staged_rows_ = nullptr;
+  stream_tiles_ = nullptr;
+  tiling_.Reset();
+  const bool has_channels = ChooseChannelKernel(cpu, down, nest.loops[across]);
+  if (bytes < kMinShuffledBytes && buffers == kOneBuffer && PlanOneCall(cpu, nest, across)) return;
+
   uint64_t taken = 0;
   MatrixSide rows(nest, 0, &Loop::target, &taken);
   MatrixSide columns(nest, across, &Loop::source, &taken);
-  const bool has_channels = ChooseChannelKernel(cpu, down, nest.loops[across]);
-  tiling_.Reset();
-  if (nest.depth <= 3 && bytes < kMinShuffledBytes) {
-    // One tile, and too small for longer sides to pay.
-    matrix_.rows = down.count;
-    matrix_.columns = nest.loops[across].count;
-    matrix_.batch = nest.LoopOrOnce(3 - across);
-    rows_per_step_ = columns_per_step_ = 1;
-    staged_columns_ = matrix_.columns;
-    if (!has_channels) ChooseTileKernel(cpu, matrix_.rows, matrix_.columns);
-  } else {
-    CutIntoTiles(cpu, nest, buffers, rows, columns);
-  }
+  CutIntoTiles(cpu, nest, buffers, rows, columns);
   matrix_.is_even = rows_per_step_ == 1 && columns_per_step_ == 1;
 
   const bool unzips = family_ == kUnzip;
   const bool stages = !has_channels && WantsStaging(nest.loops[across]);
-  // A tile kernel finds evenly spaced rows from the first two entries.
-  const bool needs_all = has_channels || !matrix_.is_even || stages || reads_past_rows_ ||
-                         buffers == kSeparateRows || family_ == kUnits;
   matrix_.source_rows = source_rows_ =
-      unzips ? nullptr : rows.MakeTable(&Loop::source, needs_all ? matrix_.rows : 2, arena);
+      unzips ? nullptr : rows.MakeTable(&Loop::source, matrix_.rows, arena);
   matrix_.target_rows = target_rows_ =
-      family_ == kZip ? nullptr
-                      : columns.MakeTable(&Loop::target, needs_all ? matrix_.columns : 2, arena);
+      family_ == kZip ? nullptr : columns.MakeTable(&Loop::target, matrix_.columns, arena);
 
   if (reads_past_rows_) {
     source_end_ = nest.SourceSpan().end - nest.source_offset;
@@ -77,10 +70,28 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
         reach.end + (unzips ? Signed(matrix_.rows - 1) * row_stride_
                             : *std::max_element(source_rows_, source_rows_ + matrix_.rows));
   }
-  staged_rows_ = nullptr;
-  stream_tiles_ = nullptr;
   if (stages) PlanStaging(arena);
   if (stages && copier_.streams() && buffers == kOneBuffer) ChooseStreamKernel(cpu, nest);
+}
+
+// Sides and tables for a small tensor would take longer to plan than it takes to copy.
+bool TransposePlan::PlanOneCall(const Cpu& cpu, const Nest& nest, size_t across) {
+  if (nest.depth > 3) return false;
+  const Loop& down = nest.loops[0];
+  const Loop& along = nest.loops[across];
+  if (family_ == kUnits) ChooseTileKernel(cpu, down.count, along.count);
+  if (family_ == kUnits || reads_past_rows_ || writes_past_rows_) return false;
+  for (size_t i = 0; i < kMaxChannels; ++i) {
+    first_source_rows_[i] = Signed(i * down.source);
+    first_target_rows_[i] = Signed(i * along.target);
+  }
+  matrix_.source_rows = first_source_rows_;
+  matrix_.target_rows = first_target_rows_;
+  matrix_.rows = down.count;
+  matrix_.columns = along.count;
+  matrix_.batch = nest.LoopOrOnce(3 - across);
+  matrix_.is_even = true;
+  return true;
 }
 
 void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, Buffers buffers,
@@ -113,8 +124,9 @@ void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, Buffers buffe
   // Fewer columns are better than the buffer, as long as they span a cache line.
   const size_t fitting = RowsThatFitCache(columns.first().target);
   if (!has_channels && !copier_.streams() && buffers == kOneBuffer && fitting < wanted &&
-      fitting * unit >= kCacheLine)
+      fitting * unit >= kCacheLine) {
     wanted = fitting;
+  }
   columns.Cut(tiling_, kColumns, wanted, kMaxSide, min_columns_, unit);
   matrix_.columns = tiling_.LongestSide(kColumns) * columns_per_step_;
   staged_columns_ = parts == 1 ? matrix_.columns
@@ -190,6 +202,8 @@ void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns
   const size_t unit = matrix_.unit;
   kernel_ = copier_.kernels().units;
   family_ = kUnits;
+  reads_past_rows_ = writes_past_rows_ = false;
+  min_rows_ = min_columns_ = 1;
   table_name_ = cpu.move->name;
   if (unit > kMaxTileUnit || matrix_.source_step != Signed(unit) ||
       matrix_.target_step != Signed(unit)) {
@@ -197,7 +211,7 @@ void TransposePlan::ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns
   }
   const size_t index = TileIndex(unit);
   const bool widened = index >= kPlainUnits;
-  const size_t side = unit <= 2 ? kLaneBytes >> (unit - 1) : unit <= 4 ? 4 : 2;
+  const size_t side = UnitsPerLane(unit);
   for (const MoveKernels* table = cpu.move; table != nullptr; table = table->narrower) {
     const auto fits = [&](const TileKernel& kernel) {
       return kernel.run != nullptr && rows >= kernel.min_rows && columns >= kernel.min_columns;
@@ -226,8 +240,9 @@ void TransposePlan::ChooseStreamKernel(const Cpu& cpu, const Nest& nest) {
   // Every tile's rows, and every step to another row, must be whole lines.
   size_t sizes = (tiling_.LongestSide(kRows) | tiling_.ShortestSide(kRows)) * rows_per_step_ * unit;
   for (size_t i = 0; i < nest.depth; ++i) {
-    if (nest.loops[i].target > Signed(rows_per_step_ * unit) || nest.loops[i].target < 0)
+    if (nest.loops[i].target > Signed(rows_per_step_ * unit) || nest.loops[i].target < 0) {
       sizes |= nest.loops[i].target;
+    }
   }
   if (sizes % kCacheLine != 0) return;
   for (const MoveKernels* table = cpu.move; table != nullptr && stream_tiles_ == nullptr;
@@ -277,13 +292,13 @@ size_t TransposePlan::Cost() const {
     cost = units * unit / kLaneBytes;
   } else {
     // Whole tiles are paid for, at about three loads a lane, and more for the four rounds of bytes.
-    const size_t slot = unit == 3 ? 4 : unit > 4 ? 8 : unit;
-    const size_t side = kLaneBytes / slot;
+    const size_t side = UnitsPerLane(unit);
     const size_t lanes = RoundUp(matrix_.rows, side) * DivideRoundingUp(matrix_.columns, side);
     cost += lanes * (unit == 1 && min_rows_ <= side && min_columns_ <= side ? 5 : 3);
   }
-  if (writes_past_rows_ && !target_is_dense_)
+  if (writes_past_rows_ && !target_is_dense_) {
     cost += matrix_.columns * MoveCost(matrix_.rows * unit);
+  }
   return cost * kCacheLine / (units * unit) + (writes_past_rows_ ? kStagingCost : 0);
 }
 

@@ -56,6 +56,7 @@ class TransposePlan {
 
   bool ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across);
   void ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns);
+  bool PlanOneCall(const Cpu& cpu, const Nest& nest, size_t across);
   void CutIntoTiles(const Cpu& cpu, const Nest& nest, Buffers buffers, MatrixSide& rows,
                     MatrixSide& columns);
   void TileOtherLoops(const Nest& nest, const MatrixSide& side, size_t tile_units);
@@ -86,6 +87,9 @@ class TransposePlan {
   Matrix matrix_;
   ptrdiff_t* source_rows_;  // NULL where the kernel needs no table
   ptrdiff_t* target_rows_;
+  // All that a channel kernel, or a tile kernel on evenly spaced rows, reads of the tables.
+  ptrdiff_t first_source_rows_[kMaxChannels];
+  ptrdiff_t first_target_rows_[kMaxChannels];
   ptrdiff_t row_stride_;  // of the innermost loop, in the source
   size_t rows_per_step_;  // of the side's outermost loop, which is the one that is cut
   size_t columns_per_step_;

@@ -14,7 +14,7 @@ constexpr ptrdiff_t kMaxOverread = 2 * kLaneBytes;
 
 Matrix TransposePlan::MatrixAt(const TileCursor& tile) const {
   Matrix matrix = matrix_;
-  if (tiling_.tiles() == 1) return matrix;
+
   matrix.rows = tile.Side(kRows) * rows_per_step_;
   matrix.columns = tile.Side(kColumns) * columns_per_step_;
   matrix.batch.count = tile.Side(kBatch);
@@ -22,10 +22,11 @@ Matrix TransposePlan::MatrixAt(const TileCursor& tile) const {
 }
 
 void TransposePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
-  if (stream_tiles_ != nullptr && AddressOf(target) % kCacheLine == 0)
+  if (stream_tiles_ != nullptr && AddressOf(target) % kCacheLine == 0) {
     return RunStreamed(source, target, begin, end);
+  }
   if (staged_rows_ != nullptr) return RunStaged(source, target, begin, end);
-  if (tiling_.tiles() == 1) return Transpose(source, 0, target, matrix_);
+  if (tiling_.tiles() == 1 && !reads_past_rows_) return kernel_(source, target, matrix_);
   TileCursor tile(tiling_, begin);
   for (size_t i = begin; i < end; ++i, tile.Next()) {
     Transpose(source, tile.source(), target + tile.target(), MatrixAt(tile));
@@ -119,8 +120,9 @@ void TransposePlan::TransposeAndFetch(const uint8_t* source, ptrdiff_t position,
         const uintptr_t start =
             AddressOf(source) + position + ahead + b * matrix.batch.source + source_rows_[r];
         for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
-             line += kCacheLine)
+             line += kCacheLine) {
           PrefetchToL2(line);
+        }
       }
     }
     // Evenly spaced rows count from the first.

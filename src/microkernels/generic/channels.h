@@ -23,8 +23,9 @@ void Zip(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
     ForEachWindow(plane_bytes, V::kBytes, [&](size_t offset) SPK_LAMBDA {
       typename V::Vec channels[kChannels];
       SPK_UNROLL
-      for (size_t c = 0; c < kChannels; ++c)
+      for (size_t c = 0; c < kChannels; ++c) {
         channels[c] = Load<typename V::Vec>(first + offset + planes.offsets[c]);
+      }
       V::template StoreChannels<kUnit>(pixels + offset * kChannels, channels);
     });
   }
@@ -35,6 +36,8 @@ void Unzip(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
   const Loop batch = matrix.batch;
   const size_t plane_bytes = matrix.rows * kUnit;
   const size_t wanted = matrix.columns;
+  // Hardware prefetchers lose the thread at each gap between the rows of a crop.
+  const bool fetches = batch.source > Signed(plane_bytes * kChannels);
   Planes<kChannels> planes;
   SPK_UNROLL
   for (size_t c = 0; c < kChannels; ++c) planes.offsets[c] = matrix.target_rows[c < wanted ? c : 0];
@@ -44,6 +47,7 @@ void Unzip(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
     ForEachWindow(plane_bytes, V::kBytes, [&](size_t offset) SPK_LAMBDA {
       typename V::Vec channels[kChannels];
       V::template LoadChannels<kUnit>(pixels + offset * kChannels, channels);
+      if (fetches) PrefetchLines<kChannels * V::kBytes>(pixels + offset * kChannels, batch.source);
       SPK_UNROLL
       for (size_t c = 0; c < kChannels; ++c) {
         if (c < kMinChannels || c < wanted) Store(first + offset + planes.offsets[c], channels[c]);

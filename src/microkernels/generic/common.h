@@ -112,6 +112,14 @@ class Stepper {
   uintptr_t stride_;
 };
 
+template <size_t kBytes>
+SPK_INLINE void PrefetchLines(const uint8_t* source, ptrdiff_t ahead) {
+  SPK_UNROLL
+  for (size_t i = 0; i < kBytes; i += kCacheLine) {
+    Prefetch(reinterpret_cast<uintptr_t>(source) + ahead + i);
+  }
+}
+
 constexpr size_t Log2(size_t value) { return value <= 1 ? 0 : 1 + Log2(value / 2); }
 
 // Calls body(start) for windows of `size` that cover [0, count), the last one moved back to fit.
@@ -160,8 +168,9 @@ template <class V, class AddressOf>
 SPK_INLINE typename V::Vec LoadLanes(AddressOf address_of) {
   typename V::Vec vector = {};
   SPK_UNROLL
-  for (size_t lane = 0; lane < V::kBytes / kLaneBytes; ++lane)
+  for (size_t lane = 0; lane < V::kBytes / kLaneBytes; ++lane) {
     vector = V::InsertLane(vector, address_of(lane), lane);
+  }
   return vector;
 }
 

@@ -13,13 +13,6 @@ namespace {
 // Independent chains of operations, enough to hide the latency of one.
 constexpr size_t kChains = 4;
 
-template <size_t kBytes>
-SPK_INLINE void PrefetchLines(const uint8_t* source, ptrdiff_t ahead) {
-  SPK_UNROLL
-  for (size_t i = 0; i < kBytes; i += kCacheLine)
-    Prefetch(reinterpret_cast<uintptr_t>(source) + ahead + i);
-}
-
 template <class P>
 class RowReducer {
   using V = typename P::V;
@@ -83,8 +76,9 @@ class RowReducer {
       }
       for (size_t done = kStride; done < whole_bytes_; done += kStride) {
         SPK_UNROLL
-        for (size_t i = 0; i < kRowsAtOnce; ++i)
+        for (size_t i = 0; i < kRowsAtOnce; ++i) {
           chains[i] = Combine(chains[i], Read(rows[i] + done));
+        }
       }
       if (has_tail_) {
         SPK_UNROLL
@@ -230,8 +224,9 @@ void ReducePixels(const uint8_t* source, uint8_t* target, size_t count, uint64_t
     V::template LoadChannels<sizeof(Value)>(source + offset * kChannels, channels);
     auto result = policy.Map(channels[0]);
     SPK_UNROLL
-    for (size_t c = 1; c < kChannels; ++c)
+    for (size_t c = 1; c < kChannels; ++c) {
       result = P::template Combine<Value>(result, policy.Map(channels[c]));
+    }
     Store(target + offset, finish(result));
   });
 }

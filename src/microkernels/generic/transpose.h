@@ -117,12 +117,13 @@ class TileTransposer {
     }
     const auto source_rows = EvenRows::Of(matrix.source_rows);
     const auto target_rows = EvenRows::Of(matrix.target_rows);
-    // Twice as many source rows must not evict one another from the cache.
-    if (kStack > 1 && matrix.rows >= 4 * kStack * kRows && source_rows.stride % 2048 != 0) {
-      transposer.template Sweep<kStack>(source, target, source_rows, target_rows);
-    } else {
-      transposer.template Sweep<1>(source, target, source_rows, target_rows);
+    if constexpr (kStack > 1) {
+      // Twice as many source rows must not evict one another from the cache.
+      if (matrix.rows >= 4 * kStack * kRows && source_rows.stride % 2048 != 0) {
+        return transposer.template Sweep<kStack>(source, target, source_rows, target_rows);
+      }
     }
+    transposer.template Sweep<1>(source, target, source_rows, target_rows);
   }
 
   SPK_INLINE explicit TileTransposer(const Matrix& matrix) : m_(matrix) {
@@ -192,8 +193,9 @@ class TileTransposer {
       } else if constexpr (kWidened) {
         const Vec packed = V::Permute(tile[i], pack_);
         SPK_UNROLL
-        for (size_t lane = 0; lane < kLanes; ++lane)
+        for (size_t lane = 0; lane < kLanes; ++lane) {
           V::StoreLane(row + lane * kSide * unit(), packed, lane);
+        }
       } else {
         SPK_UNROLL
         for (size_t t = 0; t < kCount; ++t) Store(row + t * V::kBytes, tiles[t][i]);
