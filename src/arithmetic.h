@@ -32,6 +32,10 @@ constexpr size_t DivideRoundingUp(size_t a, size_t b) { return a / b + (a % b !=
 constexpr size_t RoundUp(size_t a, size_t multiple) {
   return DivideRoundingUp(a, multiple) * multiple;
 }
+// The size of the fewest equal parts of `total` that are each at most `most`.
+constexpr size_t EvenShare(size_t total, size_t most) {
+  return DivideRoundingUp(total, DivideRoundingUp(total, most));
+}
 constexpr bool IsPowerOfTwo(size_t value) { return (value & (value - 1)) == 0; }
 
 inline size_t FloorPowerOfTwo(size_t value) { return size_t{1} << (63 - __builtin_clzll(value)); }

@@ -64,8 +64,8 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   cut_size_ = StepsWithin(cpu.tile_bytes, cut.step_bytes, cut.size());
   cuts_ = 1;
   if (cut_size_ != cut.size()) {
+    cut_size_ = EvenShare(cut.size(), cut_size_);
     cuts_ = DivideRoundingUp(cut.size(), cut_size_);
-    cut_size_ = DivideRoundingUp(cut.size(), cuts_);
   }
   tiles_ *= cuts_;
 

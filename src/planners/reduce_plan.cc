@@ -175,7 +175,7 @@ void ReducePlan::ChooseRowsPerCall(size_t width, size_t rows, ptrdiff_t stride) 
   constexpr size_t kBlockBytes = size_t{8} << 10;
   const size_t streams = stride % 2048 == 0 ? 8 : 16;
   const size_t most = std::max(streams, StepsWithin(kBlockBytes, width * element_, kMaxColumnRows));
-  rows_per_call_ = rows <= most ? rows : DivideRoundingUp(rows, DivideRoundingUp(rows, most));
+  rows_per_call_ = rows <= most ? rows : EvenShare(rows, most);
 }
 
 bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
@@ -202,8 +202,8 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   constexpr size_t kLongRowBytes = 4096;
   const size_t block = kBlockVectors * kernel_->column_step;
   size_t width = StepsWithin(kTileBytes, values_ * element_, columns.count);
-  if (width != columns.count) width = RoundUp(std::max(width, kLongRowBytes / element_), block);
-  width = std::min(width, max_outputs_);
+  width = std::min(std::max(width, kLongRowBytes / element_), max_outputs_);
+  if (width < columns.count) width = RoundUp(EvenShare(columns.count, width), block);
   tiles_.Cut(kInner, columns, width, kernel_->column_step);
   width = tiles_.LongestSide(kInner);
   size_t batch = 1;
@@ -235,6 +235,7 @@ void ReducePlan::PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Ne
   block.Reset(element_);
   size_t elements = 1;
 
+  constexpr size_t kRoundSteps = 32;  // whole vectors, whatever the element
   // Adds at most `room` positions of one side to the block, and tiles what is left of that side.
   const auto gather = [&](const Nest& side, size_t room, Tiling& tiling) {
     GatherSide gathered = {1, 1, 0};
@@ -245,8 +246,7 @@ void ReducePlan::PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Ne
       size_t steps = StepsWithin(room, inner, loop.count);
       whole = steps == loop.count;
       if (!whole) {
-        steps = std::min(
-            steps, RoundUp(DivideRoundingUp(loop.count, DivideRoundingUp(loop.count, steps)), 32));
+        steps = std::min(steps, RoundUp(EvenShare(loop.count, steps), kRoundSteps));
       }
       gathered = {inner, steps, loop.source};
       block.Wrap({steps, loop.source, Signed(elements * element_)});
