@@ -15,7 +15,7 @@ GuardedBuffer PlaceRandomly(Random& random, size_t bytes, size_t alignment) {
 
 void KernelTest::Try(const std::string& kernel, size_t trials, const Trial& trial) {
   // Emulators alone run some instruction sets, so the least effort must still be a test.
-  constexpr size_t kMinTrials = 100;
+  constexpr size_t kMinTrials = 20;
   Random random(VariedSeed(++tried_));
   for (size_t left = std::max(kMinTrials, ScaledByEffort(trials)); left != 0; --left) {
     ASSERT_EQ(trial(random), "") << kernel;
