@@ -1,4 +1,5 @@
 // The public normalizers. Each builds the nest that its operator would, and reads it as a shape.
+// No operator waits for them, so they are marked cold, which compiles them for size.
 #include "stridepack/normalization.h"
 
 #include <algorithm>
@@ -11,15 +12,16 @@
 namespace spk {
 namespace {
 
-spk_status CheckShape(const char* rank_name, const char* shape_name, size_t rank,
-                      const size_t* shape, size_t element_size) {
+__attribute__((cold)) spk_status CheckShape(const char* rank_name, const char* shape_name,
+                                            size_t rank, const size_t* shape, size_t element_size) {
   size_t bytes = 0;
   SPK_TRY(CheckRank(rank_name, rank));
   return MeasureShape(shape_name, rank, shape, element_size, &bytes);
 }
 
 // The normalizers take unsigned numbers, and the view functions signed ones.
-spk_status ToSigned(const char* name, const size_t* values, size_t count, int64_t* result) {
+__attribute__((cold)) spk_status ToSigned(const char* name, const size_t* values, size_t count,
+                                          int64_t* result) {
   SPK_TRY(CheckArray(name, values, count));
   for (size_t i = 0; i < count; ++i) {
     if (values[i] > kMaxSize) {
@@ -30,9 +32,10 @@ spk_status ToSigned(const char* name, const size_t* values, size_t count, int64_
   return spk_status_success;
 }
 
-spk_status NormalizeSlice(size_t rank, const size_t* offsets, const size_t* sizes,
-                          const size_t* shape, size_t* new_offsets, size_t* new_shape,
-                          size_t* new_sizes, size_t* new_rank) {
+__attribute__((cold)) spk_status NormalizeSlice(size_t rank, const size_t* offsets,
+                                                const size_t* sizes, const size_t* shape,
+                                                size_t* new_offsets, size_t* new_shape,
+                                                size_t* new_sizes, size_t* new_rank) {
   SPK_TRY(CheckPointer("normalized_offsets", new_offsets));
   SPK_TRY(CheckPointer("normalized_input_shape", new_shape));
   SPK_TRY(CheckPointer("normalized_output_shape", new_sizes));
@@ -73,8 +76,8 @@ spk_status NormalizeSlice(size_t rank, const size_t* offsets, const size_t* size
 }
 
 // Gives a dense view a caller's strides, if there are any.
-spk_status SetStrides(const char* name, const size_t* strides, size_t element_size,
-                      spk_view* view) {
+__attribute__((cold)) spk_status SetStrides(const char* name, const size_t* strides,
+                                            size_t element_size, spk_view* view) {
   if (strides == nullptr) return spk_status_success;
   SPK_TRY(ToSigned(name, strides, view->rank, view->strides));
   if (IsEmpty(*view)) return spk_status_success;
@@ -90,9 +93,10 @@ spk_status SetStrides(const char* name, const size_t* strides, size_t element_si
   return spk_status_success;
 }
 
-spk_status NestForTranspose(size_t rank, size_t element_size, const size_t* perm,
-                            const size_t* shape, const size_t* input_stride,
-                            const size_t* output_stride, Nest* nest) {
+__attribute__((cold)) spk_status NestForTranspose(size_t rank, size_t element_size,
+                                                  const size_t* perm, const size_t* shape,
+                                                  const size_t* input_stride,
+                                                  const size_t* output_stride, Nest* nest) {
   if (element_size == 0 || element_size > kMaxSize) {
     return SPK_INVALID("element_size is %zu, but must lie in [1, PTRDIFF_MAX]", element_size);
   }
@@ -120,11 +124,10 @@ spk_status NestForTranspose(size_t rank, size_t element_size, const size_t* perm
   return spk_status_success;
 }
 
-spk_status NormalizeTranspose(size_t rank, size_t element_size, const size_t* perm,
-                              const size_t* shape, const size_t* input_stride,
-                              const size_t* output_stride, size_t* new_rank, size_t* new_element,
-                              size_t* new_perm, size_t* new_shape, size_t* new_input_stride,
-                              size_t* new_output_stride) {
+__attribute__((cold)) spk_status NormalizeTranspose(
+    size_t rank, size_t element_size, const size_t* perm, const size_t* shape,
+    const size_t* input_stride, const size_t* output_stride, size_t* new_rank, size_t* new_element,
+    size_t* new_perm, size_t* new_shape, size_t* new_input_stride, size_t* new_output_stride) {
   SPK_TRY(CheckPointer("normalized_num_dims", new_rank));
   SPK_TRY(CheckPointer("normalized_element_size", new_element));
   SPK_TRY(CheckPointer("normalized_perm", new_perm));
@@ -151,7 +154,8 @@ spk_status NormalizeTranspose(size_t rank, size_t element_size, const size_t* pe
   return spk_status_success;
 }
 
-spk_status NormalizeReduction(size_t* num_axes, size_t* axes, size_t* rank, size_t* shape) {
+__attribute__((cold)) spk_status NormalizeReduction(size_t* num_axes, size_t* axes, size_t* rank,
+                                                    size_t* shape) {
   SPK_TRY(CheckPointer("num_reduction_axes", num_axes));
   SPK_TRY(CheckPointer("num_input_dims", rank));
   SPK_TRY(CheckShape("*num_input_dims", "input_dims", *rank, shape, 1));

@@ -10,8 +10,9 @@ namespace spk {
 size_t SizeOf(spk_datatype datatype);
 
 // The enums are in range. Call it in the default float mode.
-spk_status MakeRecipe(spk_reduction reduction, spk_datatype datatype, const spk_quantization* input,
-                      const spk_quantization* output, ReduceRecipe* recipe);
+__attribute__((cold)) spk_status MakeRecipe(spk_reduction reduction, spk_datatype datatype,
+                                            const spk_quantization* input,
+                                            const spk_quantization* output, ReduceRecipe* recipe);
 
 }  // namespace spk
 

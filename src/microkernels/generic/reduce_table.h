@@ -12,8 +12,8 @@ namespace {
 
 template <class RowPolicy, class ColumnPolicy = RowPolicy>
 constexpr ReduceKernel KernelOf(FinishFn finish) {
-  return {RowReducer<RowPolicy>::Run, ColumnReducer<ColumnPolicy>::Run, finish, RowPolicy::kStep,
-          ColumnPolicy::kStep};
+  return {RowReducer<RowPolicy>::Run, ColumnReducer<ColumnPolicy>::Run, finish,
+          RowReducer<RowPolicy>::kMinWidth, ColumnPolicy::kStep};
 }
 
 template <class V, class Format, class Operation>

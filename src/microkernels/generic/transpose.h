@@ -67,7 +67,7 @@ class TileTransposer {
 
   // Small tiles go two at a time, one below the other, to fill more of each target cache line.
   static constexpr size_t kStack =
-      kTall && !kWidened && kSide <= 4 && V::kBytes < kCacheLine ? 2 : 1;
+      kTall && !kWidened && kSide <= 4 && V::kBytes < kCacheLine && V::kPermutes ? 2 : 1;
 
  public:
   // With one lane both kinds are the same kernel, and take any shape.

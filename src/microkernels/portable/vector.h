@@ -14,7 +14,7 @@ struct Portable : OneLaneVector, LanewiseChannels<Portable> {
   static constexpr size_t kLookupCost = 48;
 
   // Takes byte indices[i] of its window, where that is not kNoByte and `others` therefore holds 0.
-  static SPK_INLINE Vec LookupInWindow(Vec others, Vec window, Vec indices) {
+  __attribute__((noinline)) static Vec LookupInWindow(Vec others, Vec window, Vec indices) {
     uint8_t picked[kBytes];
     _Pragma("GCC unroll 1") for (size_t i = 0; i < kBytes; ++i) {
       picked[i] = window[indices[i] % kBytes];
