@@ -56,7 +56,7 @@ void RowPlan::Tile(const Cpu& cpu, const Nest& nest, size_t bytes, size_t depth,
                    size_t step_bytes) {
   copier_.Reset(cpu, bytes);
   inner_ = nest.LoopOrOnce(depth);
-  outer_ = nest.LoopOrOnce(depth + 1);
+
   const size_t group = shuffle_.table != nullptr ? shuffle_.program.steps : 1;
   size_t inner_steps = StepsWithin(cpu.tile_bytes, step_bytes, inner_.count);
   if (inner_steps != inner_.count && group != 1) inner_steps = RoundUp(inner_steps, 4 * group);
@@ -64,8 +64,7 @@ void RowPlan::Tile(const Cpu& cpu, const Nest& nest, size_t bytes, size_t depth,
   tiling_.Reset();
   tiling_.Cut(kUnit, {step_bytes, 1, 1}, cpu.tile_bytes, cpu.tile_bytes / 2);
   tiling_.Cut(kInner, inner_, inner_steps, group);
-  tiling_.Cut(kOuter, outer_, StepsWithin(cpu.tile_bytes, step_bytes * inner_.count, outer_.count));
-  tiling_.WalkFrom(nest, depth + 2);
+  outer_ = tiling_.CutOuter(kOuter, nest, depth + 1, step_bytes * inner_.count, cpu.tile_bytes);
 }
 
 void RowPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {

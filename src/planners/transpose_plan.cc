@@ -134,8 +134,12 @@ void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, Buffers buffe
   // Taking a whole side that is a little too long must leave room for the other.
   const size_t staged_rows =
       has_channels ? SIZE_MAX : (kStagingBytes / staged_columns_ - 2 * kLaneBytes) / unit;
-  rows.Cut(tiling_, kRows, room_beside(staged_columns_), std::min(staged_rows, kMaxSide), min_rows_,
-           unit);
+  size_t wanted_rows = room_beside(staged_columns_);
+  // The unit kernel comes back to a source line for each of its units.
+  if (family_ == kUnits && unit < kCacheLine) {
+    wanted_rows = std::min(wanted_rows, std::max(RowsThatFitCache(row_stride_), kCacheLine / unit));
+  }
+  rows.Cut(tiling_, kRows, wanted_rows, std::min(staged_rows, kMaxSide), min_rows_, unit);
   matrix_.rows = tiling_.LongestSide(kRows) * rows_per_step_;
   TileOtherLoops(nest, rows, tile_units);
 }
@@ -150,15 +154,11 @@ void TransposePlan::TileOtherLoops(const Nest& nest, const MatrixSide& side, siz
   }
   // Streamed stores may come in any order, but reads from memory are quickest in theirs.
   if (copier_.streams()) rest.SortBy(&Loop::source);
-  for (size_t i = 0; i < rest.depth; ++i) {
-    const Loop& loop = rest.loops[i];
-    if (tiling_.tiles() == 1 && matrix_.batch.count == 1) {
-      matrix_.batch = loop;
-      tiling_.Cut(kBatch, loop,
-                  StepsWithin(tile_units, matrix_.rows * matrix_.columns, loop.count));
-    } else {
-      tiling_.Walk(loop);
-    }
+  if (tiling_.tiles() == 1) {
+    matrix_.batch = tiling_.CutOuter(kBatch, rest, 0, matrix_.rows * matrix_.columns * nest.unit,
+                                     tile_units * nest.unit);
+  } else {
+    tiling_.WalkFrom(rest, 0);
   }
   matrix_.batch.count = tiling_.LongestSide(kBatch);
 }

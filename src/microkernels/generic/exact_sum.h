@@ -31,8 +31,13 @@ struct Int128 {
     Int128 rest = negative ? -*this : *this;
     if (rest.high == 0) {
       rest.low /= divisor;
+    } else if (divisor <= UINT32_MAX) {
+      // Long division by 32-bit digits. `high` is below the divisor, since a mean fits 64 bits.
+      const uint64_t upper = rest.high << 32 | rest.low >> 32;
+      rest.low =
+          (upper / divisor) << 32 | (upper % divisor << 32 | (rest.low & UINT32_MAX)) / divisor;
     } else {
-      // Long division. The quotient's bits move into `low` as the dividend's move out.
+      // By bits. The quotient's move into `low` as the dividend's move out.
       for (int bit = 0; bit < 64; ++bit) {
         rest = rest + rest;
         const uint64_t fits = rest.high >= divisor ? 1 : 0;
