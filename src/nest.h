@@ -87,7 +87,7 @@ struct Nest {
 
   Span SourceSpan() const;
   Span TargetSpan() const;
-  void Describe(Text& text) const;
+  __attribute__((cold)) void Describe(Text& text) const;
 };
 
 }  // namespace spk

@@ -55,7 +55,7 @@ constexpr Engine kFillEngine = {[](spk_operator& op, size_t begin, size_t end) {
 
 }  // namespace
 
-__attribute__((flatten)) void CopyOperator::PlanCopy(const spk_view& view) {
+void CopyOperator::PlanCopy(const spk_view& view) {
   const size_t bytes = NestFromView(view, element_size, 0, &copy.nest());
   SetOutput(view.rank, view.shape, bytes);
   if (bytes != 0) PlanNest(bytes);

@@ -49,7 +49,7 @@ class CopyPlan {
     }
   }
 
-  void Describe(Text& text) const;
+  __attribute__((cold)) void Describe(Text& text) const;
 
  private:
   enum Method { kOneCall, kRows, kTranspose };

@@ -29,7 +29,7 @@ class PadPlan {
 
   size_t tiles() const { return tiles_ + (copies_body_ ? body_.tiles() : 0); }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
-  void Describe(Text& text) const;
+  __attribute__((cold)) void Describe(Text& text) const;
 
  private:
   // The two innermost loops outside the axis at hand.

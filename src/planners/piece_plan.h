@@ -32,7 +32,7 @@ class PiecePlan {
 
   size_t tiles() const { return transposes_ ? transpose_.tiles() : strips_ * windows_; }
   void Run(uint8_t* whole, size_t begin, size_t end) const;
-  void Describe(Text& text) const;
+  __attribute__((cold)) void Describe(Text& text) const;
 
  private:
   void PlanTiles(const Cpu& cpu);

@@ -47,7 +47,7 @@ class ReducePlan {
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end);
   // Follows all items.
   void Finish(uint8_t* target);
-  void Describe(Text& text) const;
+  __attribute__((cold)) void Describe(Text& text) const;
 
  private:
   enum Method { kOneCall, kPixels, kRows, kColumns, kGather };

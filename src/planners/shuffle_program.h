@@ -66,7 +66,7 @@ struct Shuffle {
   ShuffleProgram program;
 
   bool Takes(size_t steps) const { return table != nullptr && steps >= program.steps; }
-  void Describe(Text& text) const;
+  __attribute__((cold)) void Describe(Text& text) const;
 };
 
 // Below this, no table pays.

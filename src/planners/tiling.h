@@ -53,28 +53,7 @@ class Tiling {
 
   // Tiles the loops from `first` on, and gives one of them to the kernel as `side`. That is the
   // innermost, unless it is too short to outweigh a call and a longer one is near. Returns it.
-  Loop CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes, size_t tile_bytes) {
-    constexpr size_t kCallBytes = 2048;
-    constexpr size_t kMaxSkippedSteps = 32;
-    if (first >= nest.depth) return kOnce;
-    size_t chosen = first;
-    size_t skipped = 1;
-    for (size_t i = first + 1, steps = 1;
-         i < nest.depth && nest.loops[chosen].count * step_bytes < kCallBytes; ++i) {
-      steps *= nest.loops[i - 1].count;
-      if (steps > kMaxSkippedSteps) break;
-      if (nest.loops[i].count >= 2 * nest.loops[chosen].count) {
-        chosen = i;
-        skipped = steps;
-      }
-    }
-    for (size_t i = first; i < chosen; ++i) Walk(nest.loops[i]);
-    const Loop& loop = nest.loops[chosen];
-    const size_t bytes = skipped == 1 ? tile_bytes : std::max(tile_bytes / skipped, kCallBytes);
-    Cut(side, loop, StepsWithin(bytes, step_bytes, loop.count));
-    WalkFrom(nest, chosen + 1);
-    return loop;
-  }
+  Loop CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes, size_t tile_bytes);
 
   size_t tiles() const { return tiles_; }
   size_t LongestSide(size_t side) const { return std::max(sides_[side].size, sides_[side].last); }

@@ -47,7 +47,7 @@ class TransposePlan {
 
   size_t tiles() const { return tiling_.tiles(); }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
-  void Describe(Text& text) const;
+  __attribute__((cold)) void Describe(Text& text) const;
 
  private:
   enum Side { kRows, kColumns, kBatch };

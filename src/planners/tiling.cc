@@ -1,0 +1,29 @@
+#include "src/planners/tiling.h"
+
+namespace spk {
+
+Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes,
+                      size_t tile_bytes) {
+  constexpr size_t kCallBytes = 2048;
+  constexpr size_t kMaxSkippedSteps = 32;
+  if (first >= nest.depth) return kOnce;
+  size_t chosen = first;
+  size_t skipped = 1;
+  for (size_t i = first + 1, steps = 1;
+       i < nest.depth && nest.loops[chosen].count * step_bytes < kCallBytes; ++i) {
+    steps *= nest.loops[i - 1].count;
+    if (steps > kMaxSkippedSteps) break;
+    if (nest.loops[i].count >= 2 * nest.loops[chosen].count) {
+      chosen = i;
+      skipped = steps;
+    }
+  }
+  for (size_t i = first; i < chosen; ++i) Walk(nest.loops[i]);
+  const Loop& loop = nest.loops[chosen];
+  const size_t bytes = skipped == 1 ? tile_bytes : std::max(tile_bytes / skipped, kCallBytes);
+  Cut(side, loop, StepsWithin(bytes, step_bytes, loop.count));
+  WalkFrom(nest, chosen + 1);
+  return loop;
+}
+
+}  // namespace spk
