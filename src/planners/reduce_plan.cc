@@ -202,6 +202,7 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   constexpr size_t kLongRowBytes = 4096;
   const size_t block = kBlockVectors * kernel_->column_step;
   size_t width = StepsWithin(kTileBytes, values_ * element_, columns.count);
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an element has at least one byte
   width = std::min(std::max(width, kLongRowBytes / element_), max_outputs_);
   if (width < columns.count) width = RoundUp(EvenShare(columns.count, width), block);
   tiles_.Cut(kInner, columns, width, kernel_->column_step);
