@@ -24,23 +24,17 @@ bool MeetsItself(const Nest& nest, size_t depth, size_t distance) {
          (steps + 1 < loop.count && MeetsItself(nest, depth - 1, stride - distance % stride));
 }
 
-Overlap JudgeInPlace(const spk_operator& op, ptrdiff_t distance) {
-  const Nest& nest = AsCopy(op).copy.nest();
-  return nest.depth == 0 && distance == nest.source_offset - nest.target_offset
-             ? Overlap::kAlreadyInPlace
-             : Overlap::kRefused;
-}
-
-// Two windows of one buffer may also interleave, if their strides are equal.
+// A contiguous copy may be in place. Two windows of one buffer may interleave, if their strides are
+// equal.
 Overlap JudgeOverlap(const spk_operator& op, ptrdiff_t distance) {
   const Nest& nest = AsCopy(op).copy.nest();
-  const bool are_windows =
-      nest.depth != 0 && std::all_of(nest.loops, nest.loops + nest.depth,
-                                     [](const Loop& loop) { return loop.source == loop.target; });
-  if (!are_windows) return JudgeInPlace(op, distance);
   const auto shift =
       Signed(static_cast<size_t>(distance) + nest.target_offset - nest.source_offset);
-  return MeetsItself(nest, nest.depth, Magnitude(shift)) ? Overlap::kRefused : Overlap::kHarmless;
+  if (nest.depth == 0) return shift == 0 ? Overlap::kAlreadyInPlace : Overlap::kRefused;
+  const bool are_windows = std::all_of(nest.loops, nest.loops + nest.depth,
+                                       [](const Loop& loop) { return loop.source == loop.target; });
+  return are_windows && !MeetsItself(nest, nest.depth, Magnitude(shift)) ? Overlap::kHarmless
+                                                                         : Overlap::kRefused;
 }
 
 constexpr Engine kCopyEngine = {[](spk_operator& op, size_t begin, size_t end) {
