@@ -77,10 +77,8 @@ void RegisterShuffle(const char* name, const MoveKernels& table, size_t unit, pt
            [=] { shuffle.table->shuffle.run(shuffle.program, first, kTarget, along, kOnce); });
 }
 
-// A StreamTilesFn takes one more argument.
-template <class Kernel, class... More>
-void RegisterTranspose(const std::string& name, const char* table, Kernel kernel, size_t unit,
-                       size_t rows, More... more) {
+void RegisterTranspose(const std::string& name, const char* table, TransposeFn kernel, size_t unit,
+                       size_t rows) {
   if (kernel == nullptr) return;
   const size_t columns = kBytes / unit / rows;
   std::vector<ptrdiff_t> source_rows(rows);
@@ -90,8 +88,7 @@ void RegisterTranspose(const std::string& name, const char* table, Kernel kernel
   Register(name, table, [=] {
     kernel(kSource, kTarget,
            {source_rows.data(), target_rows.data(), rows, columns, unit, Signed(unit), Signed(unit),
-            kOnce, true},
-           more...);
+            kOnce, true});
   });
 }
 
@@ -105,8 +102,8 @@ void RegisterTransposes(const MoveKernels& table) {
     };
     add("tall_tiles", table.tall_tiles[index].run, kRows);
     add("wide_tiles", table.wide_tiles[index].run, kRows);
-    RegisterTranspose(Sized("streamed_tiles", unit), table.name, table.streamed_tiles[index], unit,
-                      kRows, ptrdiff_t{0});
+    add("tiles_along_target", table.tiles_along_target[index], kRows);
+    add("streamed_tiles", table.streamed_tiles[index], kRows);
     for (size_t channels = kMinChannels; channels <= kMaxChannels; ++channels) {
       const std::string count = std::to_string(channels);
       add("zip" + count, table.zip[index][channels - kMinChannels].run, channels);

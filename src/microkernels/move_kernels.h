@@ -20,6 +20,9 @@ constexpr size_t kLaneBytes = 16;
 using RowsFn = void (*)(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
                         const Loop& outer);
 
+// From this many on, odd units that lie end to end in the target take one wider move each.
+constexpr size_t kMinWidenedRows = 8;
+
 // At each step of `outer`, writes the unit at the source `count` times, end to end.
 using FillFn = void (*)(const uint8_t* source, uint8_t* target, size_t unit, size_t count,
                         const Loop& outer);
@@ -53,8 +56,17 @@ using PadFn = void (*)(const PaddedRow& row, const uint8_t* source, uint8_t* tar
 // An index picks a byte of its own window, or is kNoByte. A byte of the store is picked by one term
 // at most, and its constant is then 0.
 struct ShuffleStore {
+  // Where a vector has several windows, one load for all of them is quicker than one for each.
+  enum Loading : uint16_t {
+    kEachWindow,
+    kAdjacentWindows,  // they lie end to end, from the first
+    kRepeatedWindow,   // they are all the first
+    kLoadings,
+  };
+
   int32_t target;
-  uint32_t terms;
+  uint16_t terms;
+  Loading loading;
 };
 struct ShuffleWindow {
   int64_t source;
@@ -67,11 +79,16 @@ constexpr uint8_t kNoByte = 0x80;
 struct ShuffleProgram {
   const uint8_t* begin;
   const uint8_t* end;
-  size_t steps;  // of the inner loop, in one group
+  size_t steps;             // of the inner loop, in one group
+  bool prefetches = false;  // the source is likely to be far from the core
 };
 
+// Each store of a program is made for a strip of groups at a time. Fewer than this do not pay.
+constexpr size_t kMinShuffleStrip = 8;
+
 // Runs a program over two loops. inner.count is at least program.steps: a last, partial group is
-// moved back.
+// moved back. A program of one store makes its groups in order, so the store may be longer than a
+// group.
 using ShuffleFn = void (*)(const ShuffleProgram& program, const uint8_t* source, uint8_t* target,
                            const Loop& inner, const Loop& outer);
 
@@ -99,8 +116,11 @@ struct Matrix {
   ptrdiff_t source_step;
   ptrdiff_t target_step;
   Loop batch;
-  // Both tables go up in even steps from 0, so a kernel may do without them.
+  // Both tables go up in even steps from 0. A tile kernel with whole tiles then reads only their
+  // second entries.
   bool is_even;
+  // Unless it is 0, a kernel may prefetch the same matrix this many bytes on in the source.
+  ptrdiff_t ahead = 0;
 };
 
 using TransposeFn = void (*)(const uint8_t* source, uint8_t* target, const Matrix& matrix);
@@ -110,26 +130,21 @@ using TransposeFn = void (*)(const uint8_t* source, uint8_t* target, const Matri
 // the tile.
 //
 // With a widened unit, or fewer columns than a tile has, it reads up to a lane past each source
-// row. With a widened unit, or fewer rows, it writes up to a lane past each target row, and works
-// through the target rows in order.
+// row. With fewer rows, it writes up to a lane past each target row. It works through the target
+// rows in order.
 struct TileKernel {
   TransposeFn run;
   uint8_t min_rows;
   uint8_t min_columns;
 };
 
-// Tiles that go straight past the cache, while the same matrix `ahead` bytes on is prefetched. Each
-// target row starts and ends with a cache line, and there are at least a tile's columns.
-using StreamTilesFn = void (*)(const uint8_t* source, uint8_t* target, const Matrix& matrix,
-                               ptrdiff_t ahead);
-
-// Tables are indexed by unit: 1, 2, 4 and 8, and then the two widened kinds.
-constexpr size_t kMaxTileUnit = 8;
-constexpr size_t kPlainUnits = 4;
+// Tables are indexed by unit: the powers of two up to a lane, and then the two widened kinds.
+constexpr size_t kPlainUnits = 5;
 constexpr size_t kTileUnits = kPlainUnits + 2;
 
+static constexpr bool HasTiles(size_t unit) { return unit <= kLaneBytes / 2 || unit == kLaneBytes; }
 static constexpr size_t TileIndex(size_t unit) {
-  return unit <= 2 ? unit - 1 : unit == 4 ? 2 : unit == 8 ? 3 : unit == 3 ? 4 : 5;
+  return (unit & (unit - 1)) == 0 ? __builtin_ctzl(unit) : kPlainUnits + unit / 4;
 }
 
 // A kernel for pixels of 2 to 4 interleaved channels. Both steps equal the unit.
@@ -143,7 +158,7 @@ struct ChannelKernel {
 
 constexpr size_t kMinChannels = 2;
 constexpr size_t kMaxChannels = 4;
-constexpr size_t kChannelUnits = 5;  // the powers of two up to a lane
+
 constexpr size_t kChannelCounts = kMaxChannels - kMinChannels + 1;
 
 // ---- The table ----
@@ -170,9 +185,13 @@ struct MoveKernels {
   ShuffleKernel shuffle;
   TileKernel tall_tiles[kTileUnits];   // a vector spans several tiles' rows
   TileKernel wide_tiles[kPlainUnits];  // a vector spans several tiles' columns
-  StreamTilesFn streamed_tiles[kPlainUnits];
-  ChannelKernel zip[kChannelUnits][kChannelCounts];
-  ChannelKernel unzip[kChannelUnits][kChannelCounts];
+  // Tall tiles that make each target row from start to end, which suits memory better than caches.
+  // There are at least a cache line's rows, and a tile's columns.
+  TransposeFn tiles_along_target[kPlainUnits];
+  // The same past the cache. Each target row starts and ends with a cache line.
+  TransposeFn streamed_tiles[kPlainUnits];
+  ChannelKernel zip[kPlainUnits][kChannelCounts];
+  ChannelKernel unzip[kPlainUnits][kChannelCounts];
 };
 
 extern const MoveKernels kPortableMove, kSse41Move, kAvx2Move, kAvx512Move, kAvx512VbmiMove,

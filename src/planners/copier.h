@@ -34,7 +34,7 @@ class Copier {
   void Copy(const Shuffle& shuffle, const uint8_t* source, uint8_t* target, size_t unit,
             const Loop& inner, const Loop& outer) const {
     if (shuffle.Takes(inner.count)) {
-      shuffle.table->shuffle.run(shuffle.program, source, target, inner, outer);
+      shuffle.Run(source, target, inner, outer);
     } else {
       Copy(source, target, unit, inner, outer);
     }

@@ -11,6 +11,18 @@
 
 namespace spk {
 
+// How many rows that lie `stride` apart can each keep a line in a typical L1 cache: its 8 ways
+// repeat every 4 KiB.
+inline size_t RowsThatFitCache(ptrdiff_t stride) {
+  constexpr size_t kWayBytes = 4096;
+  return 8 * kWayBytes >> __builtin_ctzl(static_cast<size_t>(stride) | kWayBytes);
+}
+
+// In a tile kernel, which widens odd units.
+inline size_t UnitsPerLane(size_t unit) {
+  return unit == 1 ? 16 : unit == 2 ? 8 : unit <= 4 ? 4 : unit <= 8 ? 2 : 1;
+}
+
 // The loops that make up the rows, or the columns, of a transpose's matrix. They are contiguous in
 // the source or the target, as `along` says, and lie anywhere in the other. The two sides share
 // `taken`, which has a bit for each loop of the nest.
@@ -25,6 +37,14 @@ class MatrixSide {
   size_t inner_length() const { return inner_length_; }
   const Loop& first() const { return nest_.loops[loops_[0]]; }
   const Loop& last() const { return nest_.loops[loops_[depth_ - 1]]; }
+
+  // In the source or the target, as `other` says. A first loop that is too short to fill the
+  // cache's ways leaves it to the second.
+  size_t RowsThatFit(ptrdiff_t Loop::*other) const {
+    const size_t fitting = RowsThatFitCache(first().*other);
+    const bool is_short = depth_ > 1 && first().count <= fitting / 2;
+    return is_short ? std::max(fitting, RowsThatFitCache(nest_.loops[loops_[1]].*other)) : fitting;
+  }
 
   // Whether neither side has taken a loop.
   bool IsFree(size_t loop) const { return (taken_ >> loop & 1) == 0; }

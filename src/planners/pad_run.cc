@@ -48,7 +48,7 @@ void PadPlan::Sweep(size_t level, const uint8_t* source, uint8_t* target, size_t
   }
   if (level == 0 && borders_.table != nullptr) {
     CopyUnits(source, target + axis.before * unit_, {axis.extent, axis.stride, step}, repeats);
-    borders_.table->shuffle.run(borders_.program, source, target, repeats.rows, repeats.planes);
+    borders_.Run(source, target, repeats.rows, repeats.planes);
     return;
   }
   const size_t period = repeats.skips_body ? 0 : axis.Period(mode_);
@@ -101,7 +101,7 @@ void PadPlan::CopyRun(size_t level, const uint8_t* source, uint8_t* target, cons
             {run, repeats.rows, repeats.skips_body});
 
     } else {
-      block_.table->shuffle.run(block_.program, from, to, run, repeats.rows);
+      block_.Run(from, to, run, repeats.rows);
     }
   }
 }

@@ -42,7 +42,7 @@ void PiecePlan::Plan(const Cpu& cpu, Direction direction, const Piece* pieces, s
   PlanTranspose(cpu, arena);
   if (direction == kSplit) {
     PlanSplitShuffles(cpu, arena);  // an unwanted output rules the transpose out at setup
-  } else if (!may_transpose_) {
+  } else {
     PlanJoinShuffle(cpu, arena);
   }
 }
@@ -65,8 +65,11 @@ void PiecePlan::PlanTiles(const Cpu& cpu) {
 
 void PiecePlan::PlanTranspose(const Cpu& cpu, TableArena& arena) {
   const size_t unit = pieces_[0].bytes;
+  // Tiles of odd units read past their rows, which only a single source has room for.
+  const bool has_kernel = unit != 0 && HasTiles(unit) &&
+                          (IsPowerOfTwo(unit) || (direction_ == kSplit && count_ > kMaxChannels));
   if (count_ < 2 || count_ > TransposePlan::kMaxUncutSide || rows_ < kMinTransposedRows ||
-      unit > (count_ <= kMaxChannels ? kLaneBytes : kMaxTileUnit) || !IsPowerOfTwo(unit) ||
+      !has_kernel ||
       !std::all_of(pieces_, pieces_ + count_, [&](const Piece& p) { return p.bytes == unit; })) {
     return;
   }
@@ -115,10 +118,11 @@ void PiecePlan::PlanJoinShuffle(const Cpu& cpu, TableArena& arena) {
                                       static_cast<int32_t>(piece.bytes)};
     }
   }
-  join_ = MakeShuffle(
-      *cpu.move, map,
-      {{0, 0}, 0, strip_rows_, rows_ * row_bytes_, rival_cost * kCacheLine / row_bytes_}, arena);
+  rival_cost = may_transpose_ ? transpose_.Cost() : rival_cost * kCacheLine / row_bytes_;
+  join_ =
+      MakeShuffle(*cpu.move, map, {{0, 0}, 0, strip_rows_, rows_ * row_bytes_, rival_cost}, arena);
   if (join_.table == nullptr) return;
+  may_transpose_ = transposes_ = false;
   joinable_rows_ =
       rows_ - std::min(rows_, DivideRoundingUp(join_.table->shuffle.window_bytes, narrowest));
 }

@@ -8,7 +8,10 @@ namespace {
 // In loads.
 constexpr size_t kLoopStartCost = 8;
 constexpr size_t kFillStartCost = 10;
+constexpr size_t kCheapestStrided = 10;  // of a shuffle that skips bytes, for each line
 
+// Of one tile of the source, while it is still in the cache.
+constexpr size_t kMaxVisits = 16;
 // A run of this length outweighs the start of a loop and the overlap of its last group.
 constexpr size_t kLongRunBytes = 512;
 
@@ -20,7 +23,8 @@ size_t RowPlan::Cost(const Nest& nest) {
   const size_t run = count * nest.unit;
   const bool fills = inner.source == 0 && IsPowerOfTwo(nest.unit);
   if (fills) return (MoveCost(run) + kFillStartCost) * kCacheLine / run;
-  return DenseCopyCost(nest.unit, count < 8 ? 0 : inner.source) + kLoopStartCost * kCacheLine / run;
+  return DenseCopyCost(nest.unit, count < kMinWidenedRows ? 0 : inner.source) +
+         kLoopStartCost * kCacheLine / run;
 }
 
 void RowPlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes) {
@@ -41,7 +45,10 @@ bool RowPlan::PlanShuffle(const Cpu& cpu, const Nest& nest, size_t bytes, size_t
     if (loop.target != Signed(step_bytes[deepest]) || run > limit) break;
     step_bytes[deepest + 1] = run;
   }
-  for (size_t tried = deepest + 1; tried-- > depth;) {
+  // A group may also leave the crossing loop out, if its own bytes lie close together.
+  const bool is_close = Magnitude(nest.loops[0].source) <= 2 * kLaneBytes;
+  const size_t shallowest = is_close && rival_cost > kCheapestStrided ? 0 : depth;
+  for (size_t tried = deepest + 1; tried-- > shallowest;) {
     shuffle_ = MakeCopyShuffle(*cpu.move, nest.unit, nest.loops, tried, nest.loops[tried], bytes,
                                rival_cost, arena);
     if (shuffle_.table != nullptr) {
@@ -57,14 +64,34 @@ void RowPlan::Tile(const Cpu& cpu, const Nest& nest, size_t bytes, size_t depth,
   copier_.Reset(cpu, bytes);
   inner_ = nest.LoopOrOnce(depth);
 
-  const size_t group = shuffle_.table != nullptr ? shuffle_.program.steps : 1;
-  size_t inner_steps = StepsWithin(cpu.tile_bytes, step_bytes, inner_.count);
-  if (inner_steps != inner_.count && group != 1) inner_steps = RoundUp(inner_steps, 4 * group);
-
   tiling_.Reset();
   tiling_.Cut(kUnit, {step_bytes, 1, 1}, cpu.tile_bytes, cpu.tile_bytes / 2);
+
+  // Short loops that come back to the inner loop's cache lines follow one another closely.
+  Nest rest;
+  rest.Reset(nest.unit);
+  const size_t stride = Magnitude(inner_.source);
+  const bool is_long = StepsWithin(cpu.tile_bytes, stride, inner_.count) < inner_.count;
+  size_t visits = 1;
+  for (size_t i = depth + 1; i < nest.depth; ++i) {
+    const Loop& loop = nest.loops[i];
+    if (is_long && shuffle_.table != nullptr && Magnitude(loop.source) < stride &&
+        loop.count <= kMaxVisits / visits) {
+      tiling_.Walk(loop);
+      visits *= loop.count;
+    } else {
+      rest.Wrap(loop);
+    }
+  }
+
+  const size_t group = shuffle_.table != nullptr ? shuffle_.program.steps : 1;
+
+  size_t inner_steps = StepsWithin(cpu.tile_bytes, step_bytes * visits, inner_.count);
+  if (inner_steps != inner_.count && shuffle_.table != nullptr) {
+    inner_steps = RoundUp(inner_steps, kMinShuffleStrip * group);
+  }
   tiling_.Cut(kInner, inner_, inner_steps, group);
-  outer_ = tiling_.CutOuter(kOuter, nest, depth + 1, step_bytes * inner_.count, cpu.tile_bytes);
+  outer_ = tiling_.CutOuter(kOuter, rest, 0, step_bytes * visits * inner_.count, cpu.tile_bytes);
 }
 
 void RowPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {

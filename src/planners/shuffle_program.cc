@@ -12,6 +12,8 @@ constexpr size_t kMaxVectorBytes = 64;
 // Making a byte of a table takes as long as some 40 loads. Two runs should pay for it.
 constexpr size_t kTableCostPerByte = 20;
 constexpr size_t kPreferredGroupVectors = 8;
+// A smaller source is in a near cache, where a prefetch only costs a load.
+constexpr size_t kMinPrefetchedBytes = size_t{4} << 20;
 constexpr int32_t kCovered = INT32_MAX;
 
 size_t TermBytes(const ShuffleKernel& kernel) {
@@ -55,7 +57,14 @@ size_t ChooseSteps(const ShuffleKernel& kernel, size_t step_bytes, const Shuffle
   return best;
 }
 
+// The source of each byte of one store, or kCovered once a term or a constant has it.
+struct Sources {
+  int32_t of[kMaxVectorBytes];
+};
+
 class ProgramWriter {
+  using Loading = ShuffleStore::Loading;
+
  public:
   ProgramWriter(const ShuffleKernel& kernel, const ByteMap& map, const ShuffleRequest& request,
                 size_t steps, TableArena& arena)
@@ -63,12 +72,10 @@ class ProgramWriter {
         map_(map),
         arena_(arena),
         budget_(request.rival_cost * steps * map.size / kCacheLine),
-        store_cost_(2 + MisalignmentCost(steps * map.size, kernel.vector_bytes)) {
-    Span readable = request.readable;
-    readable.Repeat(steps, request.stride);
-    last_window_ = request.readable.empty()
-                       ? kCovered
-                       : static_cast<int32_t>(readable.end - kernel.window_bytes);
+        store_cost_(2 + MisalignmentCost(steps * map.size, kernel.vector_bytes)),
+        has_own_sources_(request.readable.empty()),
+        readable_(has_own_sources_ ? Span{0, kCovered} : request.readable) {
+    readable_.Repeat(steps, request.stride);
   }
 
   // Covers the group's bytes [begin, end), which lie `shift` further on in the target. Returns
@@ -77,76 +84,139 @@ class ProgramWriter {
     const size_t vector = kernel_.vector_bytes;
     for (size_t at = begin; at < end; at += vector) {
       const size_t first = std::min(at, end - vector);
-      if (!AddStore(first, first + shift)) return false;
+      if (!AddStore(first, vector, first + shift)) return false;
     }
     return true;
   }
 
- private:
-  bool AddStore(size_t first, size_t target) {
+  // Makes the group's `bytes` from `first` on. What follows them in the store is 0.
+  bool AddStore(size_t first, size_t bytes, size_t target) {
     uint8_t* record = arena_.Take(sizeof(ShuffleStore) + kernel_.vector_bytes);
     if (record == nullptr) return false;
-    size_t uncovered = ReadMap(first, record + sizeof(ShuffleStore));
-    ShuffleStore store = {static_cast<int32_t>(target), 0};
-    for (; uncovered != 0; ++store.terms) {
+    Sources sources = ReadMap(first, bytes, record + sizeof(ShuffleStore));
+    ShuffleStore store = {static_cast<int32_t>(target), 0, ChooseLoading(sources)};
+    for (; Lowest(sources, 0, kernel_.vector_bytes) != kCovered; ++store.terms) {
       uint8_t* term = arena_.Take(TermBytes(kernel_));
       if (term == nullptr) return false;
-      uncovered -= WriteTerm(term);
+      WriteTerm(store.loading, sources, term);
     }
     std::memcpy(record, &store, sizeof(store));
-    const size_t loads = store.terms * kernel_.vector_bytes / kernel_.window_bytes;
     // Each load comes with a shuffle, and a wide vector with the work of joining its windows.
+
     const size_t overhead = kernel_.vector_bytes > kLaneBytes ? 2 : 1;
-    cost_ += std::max(3 * loads * kernel_.window_cost / 2, store_cost_) + overhead;
+    cost_ += std::max(3 * store.terms * LoadsPerTerm(store.loading) * kernel_.window_cost / 2,
+                      store_cost_) +
+             overhead;
     return cost_ < budget_;
   }
 
-  // Notes the source of each byte of a vector, and returns how many have one.
-  size_t ReadMap(size_t first, uint8_t* constants) {
+  size_t cost() const { return cost_; }
+
+ private:
+  Sources ReadMap(size_t first, size_t bytes, uint8_t* constants) {
+    Sources sources;
+    std::fill_n(sources.of, kMaxVectorBytes, kCovered);
+    std::fill_n(constants, kernel_.vector_bytes, 0);
     auto step = static_cast<int32_t>(first / map_.size);
     size_t at = first % map_.size;
-    size_t sourced = 0;
-    for (size_t i = 0; i < kernel_.vector_bytes; ++i) {
+    for (size_t i = 0; i < bytes; ++i) {
       const ByteMap::Byte byte = map_.bytes[at];
-      constants[i] = byte.is_constant() ? static_cast<uint8_t>(byte.source) : 0;
-      sources_[i] = byte.is_constant() ? kCovered : byte.source + step * byte.stride;
+      if (byte.is_constant()) {
+        constants[i] = static_cast<uint8_t>(byte.source);
+      } else {
+        sources.of[i] = byte.source + step * byte.stride;
+      }
       strides_[i] = byte.stride;
-      sourced += byte.is_constant() ? 0 : 1;
       if (++at == map_.size) {
         at = 0;
         ++step;
       }
     }
-    return sourced;
+    return sources;
   }
 
-  // Each window starts at the lowest byte that its part of the vector still lacks. Returns how
-  // many bytes the term covers.
-  size_t WriteTerm(uint8_t* term) {
-    const size_t width = kernel_.window_bytes;
-    uint8_t* indices = term + TermBytes(kernel_) - kernel_.vector_bytes;
-    // A part that lacks nothing must still read somewhere.
-    const int32_t* anywhere = std::min_element(sources_, sources_ + kernel_.vector_bytes);
-    const ShuffleWindow spare = WindowAt(anywhere);
-    size_t covered = 0;
-    for (size_t part = 0; part < kernel_.vector_bytes; part += width) {
-      const int32_t* lowest = std::min_element(sources_ + part, sources_ + part + width);
-      const ShuffleWindow window = *lowest != kCovered ? WindowAt(lowest) : spare;
-      std::memcpy(term + part / width * sizeof(window), &window, sizeof(window));
-      for (size_t i = part; i < part + width; ++i) {
-        const bool within = sources_[i] < window.source + Signed(width);
-        indices[i] = within ? static_cast<uint8_t>(sources_[i] - window.source) : kNoByte;
-        sources_[i] = within ? kCovered : sources_[i];
-        covered += within ? 1 : 0;
+  size_t LoadsPerTerm(Loading loading) const {
+    return loading == ShuffleStore::kEachWindow && kernel_.window_bytes != kernel_.vector_bytes ? 2
+                                                                                                : 1;
+  }
+
+  // The one with the fewest loads.
+  Loading ChooseLoading(const Sources& sources) const {
+    Loading best = ShuffleStore::kEachWindow;
+    if (LoadsPerTerm(best) == 1) return best;
+
+    size_t fewest = LoadsPerTerm(best) * CountTerms(best, sources, kMaxVectorBytes);
+    for (const Loading loading : {ShuffleStore::kRepeatedWindow, ShuffleStore::kAdjacentWindows}) {
+      const bool may_read_vector = !has_own_sources_ && readable_.size() >= kernel_.vector_bytes;
+      if (loading == ShuffleStore::kAdjacentWindows && !may_read_vector) continue;
+
+      const size_t loads = CountTerms(loading, sources, fewest);
+      if (loads < fewest) {
+        best = loading;
+        fewest = loads;
       }
     }
-    return covered;
+    return best;
   }
 
-  ShuffleWindow WindowAt(const int32_t* source) const {
-    const int32_t start = std::min(*source, last_window_);
-    return {start, static_cast<uint32_t>(strides_[source - sources_]),
-            static_cast<uint32_t>(start)};
+  // Gives up at `most`, which is also where it ends if a byte is out of the windows' reach.
+  size_t CountTerms(Loading loading, Sources sources, size_t most) const {
+    uint8_t term[2 * sizeof(ShuffleWindow) + kMaxVectorBytes];
+    size_t terms = 0;
+    for (; terms < most && Lowest(sources, 0, kernel_.vector_bytes) != kCovered; ++terms) {
+      WriteTerm(loading, sources, term);
+    }
+    return terms;
+  }
+
+  static int32_t Lowest(const Sources& sources, size_t first, size_t count) {
+    int32_t lowest = kCovered;
+    for (size_t i = 0; i < count; i += kLaneBytes) {
+      for (size_t j = 0; j < kLaneBytes; ++j) lowest = std::min(lowest, sources.of[first + i + j]);
+    }
+    return lowest;
+  }
+
+  // As low as the lowest byte that is still missing, and no lower.
+  int32_t WindowStart(Loading loading, const Sources& sources, size_t part) const {
+    const size_t width = kernel_.window_bytes;
+    const size_t vector = kernel_.vector_bytes;
+    if (loading == ShuffleStore::kAdjacentWindows) {
+      const ptrdiff_t lowest = std::min<ptrdiff_t>(Lowest(sources, 0, width),
+                                                   Lowest(sources, width, width) - Signed(width));
+      return std::max(std::min(lowest, readable_.end - Signed(vector)), readable_.begin) + part;
+    }
+    int32_t lowest = loading == ShuffleStore::kEachWindow ? Lowest(sources, part, width) : kCovered;
+    // A part that lacks nothing must still read somewhere.
+    if (lowest == kCovered) lowest = Lowest(sources, 0, vector);
+    return std::min<ptrdiff_t>(lowest, readable_.end - Signed(width));
+  }
+
+  // Marks the bytes that the term covers.
+  void WriteTerm(Loading loading, Sources& sources, uint8_t* term) const {
+    const size_t width = kernel_.window_bytes;
+    uint8_t* indices = term + TermBytes(kernel_) - kernel_.vector_bytes;
+    const Sources missing = sources;
+    for (size_t part = 0; part < kernel_.vector_bytes; part += width) {
+      const int32_t start = WindowStart(loading, missing, part);
+      ShuffleWindow window = {start, 0, static_cast<uint32_t>(start)};
+      if (has_own_sources_) {
+        window.stride =
+            strides_[std::find(missing.of, missing.of + kMaxVectorBytes, start) - missing.of];
+      }
+      std::memcpy(term, &window, sizeof(window));
+      term += sizeof(window);
+      for (size_t lane = part; lane < part + width; lane += kLaneBytes) {
+        uint8_t picked[kLaneBytes];
+        for (size_t i = 0; i < kLaneBytes; ++i) {
+          const uint32_t index = static_cast<uint32_t>(missing.of[lane + i]) - start;
+          const bool within = index < static_cast<uint32_t>(width);
+          picked[i] = within ? static_cast<uint8_t>(index) : kNoByte;
+          sources.of[lane + i] = within ? kCovered : missing.of[lane + i];
+        }
+        std::memcpy(indices + lane, picked, kLaneBytes);
+      }
+    }
   }
 
   const ShuffleKernel& kernel_;
@@ -154,13 +224,56 @@ class ProgramWriter {
   TableArena& arena_;
   const size_t budget_;
   const size_t store_cost_;
+  const bool has_own_sources_;
+  Span readable_;
   size_t cost_ = 0;
-  int32_t last_window_;
-  int32_t sources_[kMaxVectorBytes] = {};
   int32_t strides_[kMaxVectorBytes] = {};
 };
 
+// Steps that do not divide a lane make most stores of a group need several windows. Stores that
+// each advance by whole steps, and overlap, may need only one.
+void AddOverlapping(const ByteMap& map, const ShuffleRequest& request, size_t group_cost,
+                    Shuffle& shuffle, TableArena& arena) {
+  const size_t stride = Magnitude(request.stride);
+  if (map.size > kLaneBytes || request.readable.empty() || request.readable.size() > kLaneBytes ||
+      stride == 0 || request.max_steps < Shuffle::kMinOverlappedGroups * shuffle.program.steps) {
+    return;
+  }
+  const MoveKernels* table = shuffle.table;
+  while (table->shuffle.run == nullptr || table->shuffle.vector_bytes != kLaneBytes) {
+    table = table->narrower;
+  }
+  const size_t steps =
+      std::min(kLaneBytes / map.size, 1 + (kLaneBytes - request.readable.size()) / stride);
+  const size_t cost = 2 * table->shuffle.window_cost;
+  const bool is_one_store = shuffle.program.steps * map.size <= shuffle.table->shuffle.vector_bytes;
+  if (is_one_store || cost * shuffle.program.steps >= group_cost * steps) return;
+
+  // The exact group that ends a run is at least a lane long on both sides, so it takes in all that
+  // the last overlapping group reads and writes.
+  const uint8_t* begin = arena.top();
+  ProgramWriter writer(table->shuffle, map, request, shuffle.program.steps, arena);
+  if (writer.AddStore(0, steps * map.size, 0)) {
+    shuffle.overlapping_run = table->shuffle.run;
+    shuffle.overlapping = {begin, arena.top(), steps};
+  }
+}
+
 }  // namespace
+
+void Shuffle::Run(const uint8_t* source, uint8_t* target, const Loop& inner,
+                  const Loop& outer) const {
+  Loop exact = inner;
+  if (overlapping_run != nullptr && inner.count >= kMinOverlappedGroups * program.steps) {
+    const size_t first_exact = inner.count - program.steps;
+    overlapping_run(overlapping, source, target,
+                    {RoundUp(first_exact, overlapping.steps), inner.source, inner.target}, outer);
+    source += Signed(first_exact) * inner.source;
+    target += Signed(first_exact) * inner.target;
+    exact.count = program.steps;
+  }
+  table->shuffle.run(program, source, target, exact, outer);
+}
 
 size_t AffordableBytes(size_t total_bytes, size_t rival_cost) {
   const size_t lines = std::min(total_bytes / kCacheLine, ByteMap::kMaxBytes * kTableCostPerByte);
@@ -195,7 +308,13 @@ Shuffle MakeShuffle(const MoveKernels& widest, const ByteMap& map, const Shuffle
     const uint8_t* begin = arena.top();
     ProgramWriter writer(kernel, map, request, steps, arena);
     if (writer.Cover(0, request.gap_at, 0) && writer.Cover(request.gap_at, end, request.gap)) {
-      return {table, {begin, arena.top(), steps}};
+      // Several passes read a strip in an order that hardware prefetchers cannot follow.
+      const size_t spread = std::max<size_t>(Magnitude(request.stride) / map.size, 1);
+      const bool prefetches =
+          end > kernel.vector_bytes && request.total_bytes >= kMinPrefetchedBytes / spread;
+      Shuffle shuffle = {table, {begin, arena.top(), steps, prefetches}, nullptr, {}};
+      AddOverlapping(map, request, writer.cost(), shuffle, arena);
+      return shuffle;
     }
     arena.ReleaseFrom(begin);
   }
@@ -254,6 +373,7 @@ void BindWindows(const Shuffle& shuffle, uintptr_t (*address_of)(const void*, ui
 void Shuffle::Describe(Text& text) const {
   text.Append("shuffle/%s in groups of %zu, %td table bytes", table->name, program.steps,
               program.end - program.begin);
+  if (overlapping_run != nullptr) text.Append(", overlapping by %zu", overlapping.steps);
 }
 
 }  // namespace spk

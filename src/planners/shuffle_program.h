@@ -62,10 +62,17 @@ struct ShuffleRequest {
 };
 
 struct Shuffle {
+  // A shorter run does not outweigh the second call.
+  static constexpr size_t kMinOverlappedGroups = 4;
+
   const MoveKernels* table;  // NULL if there is no program
   ShuffleProgram program;
+  // If there is one, a quicker program for all but a run's last group. Its one store is too long.
+  ShuffleFn overlapping_run;
+  ShuffleProgram overlapping;
 
   bool Takes(size_t steps) const { return table != nullptr && steps >= program.steps; }
+  void Run(const uint8_t* source, uint8_t* target, const Loop& inner, const Loop& outer) const;
   __attribute__((cold)) void Describe(Text& text) const;
 };
 

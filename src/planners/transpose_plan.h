@@ -4,9 +4,13 @@
 // those that are contiguous in the source. Each side takes further loops until it spans whole cache
 // lines, and a table of offsets hides from the kernel how many loops that took.
 //
-// A tile goes through a buffer on the stack if its kernel writes past the ends of rows, if the
-// target's rows would evict one another from the cache, or if the output is streamed and
-// its rows are not whole cache lines.
+// A tile takes one of three routes:
+//   direct  from the source to the target, and past the cache if its rows are whole lines.
+//   zipped  where rows lie so that they evict one another from the cache. A few source rows at a
+//           time are zipped into a buffer, which is then a matrix of wider units with few target
+//           rows to a tile. So each side's lines are visited once.
+//   staged  transposed into a buffer, whose rows are then copied. This serves a kernel that writes
+//           past the ends of rows, and any other streamed output.
 #ifndef SRC_PLANNERS_TRANSPOSE_PLAN_H_
 #define SRC_PLANNERS_TRANSPOSE_PLAN_H_
 
@@ -52,53 +56,81 @@ class TransposePlan {
  private:
   enum Side { kRows, kColumns, kBatch };
   enum Family { kUnits, kTallTiles, kWideTiles, kZip, kUnzip };
-  static constexpr size_t kStagingBytes = size_t{28} << 10;
+  enum Route { kDirect, kZipped, kStaged };
+  static constexpr size_t kBufferBytes = size_t{28} << 10;
 
-  bool ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across);
+  // In bytes: a tile's size, and how long its rows should be at least.
+  struct TileShape {
+    size_t bytes;
+    size_t source_run;
+    size_t target_run;
+  };
+
+  bool has_channels() const { return family_ == kZip || family_ == kUnzip; }
+
+  // transpose_kernels.cc
+  void ChooseChannelKernel(const Cpu& cpu, const Loop& down, const Loop& across);
   void ChooseTileKernel(const Cpu& cpu, size_t rows, size_t columns);
-  bool PlanOneCall(const Cpu& cpu, const Nest& nest, size_t across);
-  void CutIntoTiles(const Cpu& cpu, const Nest& nest, Buffers buffers, MatrixSide& rows,
-                    MatrixSide& columns);
-  void TileOtherLoops(const Nest& nest, const MatrixSide& side, size_t tile_units);
-  void ChooseStreamKernel(const Cpu& cpu, const Nest& nest);
-  bool WantsStaging(const Loop& across) const;
-  void PlanStaging(TableArena& arena);
+  void ChooseUnitKernel(const Cpu& cpu);
+  void ChooseRoute(const Cpu& cpu, const MatrixSide& rows, const MatrixSide& columns,
+                   Buffers buffers);
+  void ChooseZipKernels(const Cpu& cpu, size_t columns);
+  void ChooseKernelAlongTarget(const Cpu& cpu, const Nest& nest, size_t bytes);
 
-  Matrix MatrixAt(const TileCursor& tile) const;
-  void RunStreamed(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  // transpose_plan.cc
+  bool PlanOneCall(const Cpu& cpu, const Nest& nest, size_t across);
+  TileShape ChooseShape(const Cpu& cpu) const;
+  void ExtendSides(const Cpu& cpu, MatrixSide& rows, MatrixSide& columns) const;
+  void CutSides(const Cpu& cpu, const MatrixSide& rows, const MatrixSide& columns, Buffers buffers);
+  void TileOtherLoops(const Cpu& cpu, const Nest& nest, const MatrixSide& side);
+  void PlanZipping(TableArena& arena);
+  void PlanStaging(const Cpu& cpu, TableArena& arena);
+
+  // transpose_run.cc
+  struct Tile;
+  template <class Body>
+  void ForEachTile(const uint8_t* source, uint8_t* target, size_t begin, size_t end, Body) const;
+  void RunBuffered(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  void RunZipped(const Tile& tile, uint8_t* buffer) const;
+  void RunStaged(const Tile& tile, uint8_t* buffer) const;
   void Unstage(const uint8_t* buffer, const Matrix& staged, uint8_t* target,
                const ptrdiff_t* target_rows) const;
-  void RunStaged(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  void FetchNextTile(const Tile& tile, size_t first_row, size_t end_row) const;
   void Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target, const Matrix&) const;
-  void TransposeAndFetch(const uint8_t* source, ptrdiff_t position, uint8_t* target, const Matrix&,
-                         ptrdiff_t ahead) const;
   void TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_t* target, Matrix) const;
 
   Copier copier_;
   TransposeFn kernel_;
-  StreamTilesFn stream_tiles_;  // if there is one, for a target that starts a cache line
+  TransposeFn stream_tiles_;  // if there is one, for a target that starts a cache line
   Family family_;
+  Route route_;
   const char* table_name_;
   size_t min_rows_;
   size_t min_columns_;
   bool reads_past_rows_;
   bool writes_past_rows_;
+  bool fetches_;  // each tile prefetches the next
 
   Matrix matrix_;
   ptrdiff_t* source_rows_;  // NULL where the kernel needs no table
   ptrdiff_t* target_rows_;
-  // All that a channel kernel, or a tile kernel on evenly spaced rows, reads of the tables.
+  // All that a channel kernel, or whole tiles on evenly spaced rows, read of the tables.
   ptrdiff_t first_source_rows_[kMaxChannels];
   ptrdiff_t first_target_rows_[kMaxChannels];
-  ptrdiff_t row_stride_;  // of the innermost loop, in the source
+  ptrdiff_t row_stride_;  // of the rows' innermost loop, in the source
+
   size_t rows_per_step_;  // of the side's outermost loop, which is the one that is cut
   size_t columns_per_step_;
   ptrdiff_t source_end_;
   ptrdiff_t tile_reach_;  // the furthest that a kernel reads from a tile's start
 
-  ptrdiff_t* staged_rows_;  // NULL if tiles are not staged
-  size_t staged_pitch_;
-  size_t staged_columns_;  // that the buffer takes at a time
+  ptrdiff_t* buffer_rows_;
+  size_t buffer_pitch_;
+  size_t zipped_rows_;    // that make one of the buffer's; a single one is just copied
+  size_t buffered_rows_;  // of the source, that the buffer takes at a time
+  TransposeFn zip_;
+  TransposeFn wide_tiles_;  // from the buffer to the target
+  size_t staged_columns_;   // that the buffer takes at a time
   bool has_even_source_;
   bool target_is_dense_;  // a matrix's target rows lie end to end, as do its staged ones
 

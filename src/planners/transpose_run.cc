@@ -9,85 +9,165 @@ namespace {
 
 // What a kernel may read past a row: a lane, or two unwanted channels of a lane each.
 constexpr ptrdiff_t kMaxOverread = 2 * kLaneBytes;
+// Prefetches come a few rows at a time, so that they overlap the kernels.
+constexpr size_t kRowsPerFetch = 8;
 
 }  // namespace
 
-Matrix TransposePlan::MatrixAt(const TileCursor& tile) const {
-  Matrix matrix = matrix_;
+struct TransposePlan::Tile {
+  const uint8_t* source;  // of the tensor
+  ptrdiff_t position;     // of the tile in it
+  uint8_t* target;        // of the tile
+  Matrix matrix;
+};
 
-  matrix.rows = tile.Side(kRows) * rows_per_step_;
-  matrix.columns = tile.Side(kColumns) * columns_per_step_;
-  matrix.batch.count = tile.Side(kBatch);
-  return matrix;
+template <class Body>
+void TransposePlan::ForEachTile(const uint8_t* source, uint8_t* target, size_t begin, size_t end,
+                                Body body) const {
+  TileCursor cursor(tiling_, begin);
+  Tile tile = {source, 0, nullptr, matrix_};
+  for (size_t i = begin; i < end; ++i) {
+    tile.position = cursor.source();
+    tile.target = target + cursor.target();
+    tile.matrix.rows = cursor.Side(kRows) * rows_per_step_;
+    tile.matrix.columns = cursor.Side(kColumns) * columns_per_step_;
+    tile.matrix.batch.count = cursor.Side(kBatch);
+    cursor.Next();
+    if (fetches_) tile.matrix.ahead = cursor.source() - tile.position;
+    body(tile);
+  }
+  copier_.Finish();
 }
 
 void TransposePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
-  if (stream_tiles_ != nullptr && AddressOf(target) % kCacheLine == 0) {
-    return RunStreamed(source, target, begin, end);
-  }
-  if (staged_rows_ != nullptr) return RunStaged(source, target, begin, end);
+  const bool streams = stream_tiles_ != nullptr && AddressOf(target) % kCacheLine == 0;
+  if (route_ != kDirect && !streams) return RunBuffered(source, target, begin, end);
   if (tiling_.tiles() == 1 && !reads_past_rows_) return kernel_(source, target, matrix_);
-  TileCursor tile(tiling_, begin);
-  for (size_t i = begin; i < end; ++i, tile.Next()) {
-    Transpose(source, tile.source(), target + tile.target(), MatrixAt(tile));
-  }
+  ForEachTile(source, target, begin, end, [&](const Tile& tile) {
+    if (streams) {
+      stream_tiles_(source + tile.position, tile.target, tile.matrix);
+    } else {
+      Transpose(source, tile.position, tile.target, tile.matrix);
+    }
+  });
 }
 
-void TransposePlan::RunStreamed(const uint8_t* source, uint8_t* target, size_t begin,
-                                size_t end) const {
-  TileCursor tile(tiling_, begin);
-  for (size_t i = begin; i < end; ++i) {
-    const Matrix matrix = MatrixAt(tile);
-    const ptrdiff_t position = tile.source();
-    uint8_t* to = target + tile.target();
-    tile.Next();
-    stream_tiles_(source + position, to, matrix, tile.source() - position);
-  }
-  copier_.Finish();
+// Not inlined, so that only these routes have the buffer on their stack.
+__attribute__((noinline)) void TransposePlan::RunBuffered(const uint8_t* source, uint8_t* target,
+                                                          size_t begin, size_t end) const {
+  alignas(kCacheLine) uint8_t buffer[kBufferBytes];
+  ForEachTile(source, target, begin, end, [&](const Tile& tile) {
+    route_ == kZipped ? RunZipped(tile, buffer) : RunStaged(tile, buffer);
+  });
 }
 
-// Not inlined, so that only staged plans have the buffer on their stack.
-__attribute__((noinline)) void TransposePlan::RunStaged(const uint8_t* source, uint8_t* target,
-                                                        size_t begin, size_t end) const {
-  alignas(kCacheLine) uint8_t buffer[kStagingBytes];
-  TileCursor tile(tiling_, begin);
-  for (size_t i = begin; i < end; ++i) {
-    const Matrix matrix = MatrixAt(tile);
-    const ptrdiff_t position = tile.source();
-    uint8_t* to = target + tile.target();
-    tile.Next();
-
-    Matrix part = matrix;
-    part.target_rows = staged_rows_;
-    part.is_even = has_even_source_;
-    for (size_t done = 0; done < matrix.columns; done += part.columns) {
-      part.columns = std::clamp(matrix.columns - done, min_columns_, staged_columns_);
-      done = std::min(done, matrix.columns - part.columns);
-      part.batch.target = Signed(part.columns * staged_pitch_);
-      const ptrdiff_t start = position + Signed(done) * matrix.source_step;
-      if (copier_.streams() && matrix.unit < kCacheLine) {
-        TransposeAndFetch(source, start, buffer, part, tile.source() - position);
-      } else {
-        Transpose(source, start, buffer, part);
+void TransposePlan::RunZipped(const Tile& tile, uint8_t* buffer) const {
+  const Matrix& matrix = tile.matrix;
+  const size_t unit = matrix.unit;
+  const auto wide_unit = Signed(zipped_rows_ * unit);
+  const auto pitch = Signed(buffer_pitch_);
+  for (size_t b = 0; b < matrix.batch.count; ++b) {
+    const uint8_t* source = tile.source + tile.position + Signed(b) * matrix.batch.source;
+    uint8_t* target = tile.target + Signed(b) * matrix.batch.target;
+    for (size_t top = 0; top < matrix.rows;) {
+      const size_t rows = std::clamp(matrix.rows - top, min_rows_, buffered_rows_);
+      const size_t groups = rows / zipped_rows_;
+      top = std::min(top, matrix.rows - rows);
+      const size_t per_call = zipped_rows_ != 1 && !has_even_source_ ? 1
+                              : matrix.ahead != 0                    ? kRowsPerFetch / zipped_rows_
+                                                                     : groups;
+      for (size_t group = 0; group < groups; group += per_call) {
+        const size_t count = std::min(per_call, groups - group);
+        const size_t row = top + group * zipped_rows_;
+        if (b == 0) FetchNextTile(tile, row, row + count * zipped_rows_);
+        const ptrdiff_t* sources = source_rows_ + row;
+        uint8_t* to = buffer + buffer_rows_[group];
+        if (zipped_rows_ == 1) {
+          zip_(source, to,
+               {sources, buffer_rows_, count, 1, matrix.columns * unit, 0, pitch, kOnce, false});
+        } else {
+          zip_(source, to,
+               {sources,
+                nullptr,
+                zipped_rows_,
+                matrix.columns,
+                unit,
+                Signed(unit),
+                Signed(unit),
+                {count, Signed(zipped_rows_) * row_stride_, pitch},
+                false});
+        }
       }
-      Unstage(buffer, part, to, target_rows_ + done);
+      wide_tiles_(buffer, target + top * unit,
+                  {buffer_rows_, target_rows_, groups, matrix.columns, zipped_rows_ * unit,
+                   wide_unit, wide_unit, kOnce, columns_per_step_ == 1});
+      top += groups * zipped_rows_;
     }
   }
-  copier_.Finish();
+}
+
+void TransposePlan::RunStaged(const Tile& tile, uint8_t* buffer) const {
+  const Matrix& matrix = tile.matrix;
+  // Units of whole lines are copied too quickly for a prefetch to run beside them.
+  const bool fetches = matrix.ahead != 0 && matrix.unit < kCacheLine;
+  const size_t group = fetches ? RoundUp(kRowsPerFetch, min_rows_) : matrix.rows;
+  size_t fetched = 0;
+  Matrix part = matrix;
+  part.target_rows = buffer_rows_;
+  part.is_even = has_even_source_;
+  part.ahead = 0;
+  for (size_t done = 0; done < matrix.columns; done += part.columns) {
+    part.columns = std::clamp(matrix.columns - done, min_columns_, staged_columns_);
+    done = std::min(done, matrix.columns - part.columns);
+    part.batch.target = Signed(part.columns * buffer_pitch_);
+    const ptrdiff_t start = tile.position + Signed(done) * matrix.source_step;
+    for (size_t row = 0; row < matrix.rows; row += part.rows) {
+      part.rows = matrix.rows - row < 2 * group ? matrix.rows - row : group;
+      if (fetches) {
+        // As much of the next tile as is done of this one.
+        const size_t due = (done * matrix.rows + (row + part.rows) * part.columns) / matrix.columns;
+        FetchNextTile(tile, fetched, due);
+        fetched = due;
+      }
+      // Evenly spaced rows count from the first.
+      part.source_rows = source_rows_ + (part.is_even ? 0 : row);
+      Transpose(tile.source, start + (part.is_even ? source_rows_[row] : 0),
+                buffer + row * matrix.unit, part);
+    }
+    part.rows = matrix.rows;
+    Unstage(buffer, part, tile.target, target_rows_ + done);
+  }
+}
+
+// A tile is too many short streams for a hardware prefetcher.
+void TransposePlan::FetchNextTile(const Tile& tile, size_t first_row, size_t end_row) const {
+  const Matrix& matrix = tile.matrix;
+  if (matrix.ahead == 0) return;
+  const size_t row_bytes = (matrix.columns - 1) * matrix.source_step + matrix.unit;
+  const uintptr_t next = AddressOf(tile.source) + tile.position + matrix.ahead;
+  for (size_t b = 0; b < matrix.batch.count; ++b) {
+    for (size_t row = first_row; row < end_row; ++row) {
+      const uintptr_t start = next + b * matrix.batch.source + source_rows_[row];
+      for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
+           line += kCacheLine) {
+        PrefetchToL2(line);
+      }
+    }
+  }
 }
 
 void TransposePlan::Unstage(const uint8_t* buffer, const Matrix& staged, uint8_t* target,
                             const ptrdiff_t* target_rows) const {
   const size_t row_bytes = staged.rows * staged.unit;
   const Loop batch = {staged.batch.count, staged.batch.target, matrix_.batch.target};
-  if (target_is_dense_ && row_bytes == staged_pitch_) {
+  if (target_is_dense_ && row_bytes == buffer_pitch_) {
     return copier_.Copy(buffer, target + target_rows[0], row_bytes * staged.columns, batch, kOnce);
   }
   // Each row is one unit of a matrix with one row.
   const bool streams = copier_.streams() && row_bytes >= kMinStreamedUnit;
   (streams ? copier_.kernels().stream_units : copier_.kernels().units)(
       buffer, target,
-      {staged_rows_, target_rows, 1, staged.columns, row_bytes, Signed(staged_pitch_), 0, batch,
+      {buffer_rows_, target_rows, 1, staged.columns, row_bytes, Signed(buffer_pitch_), 0, batch,
        false});
 }
 
@@ -103,32 +183,6 @@ void TransposePlan::Transpose(const uint8_t* source, ptrdiff_t position, uint8_t
     const ptrdiff_t start = position + Signed(b) * matrix.batch.source;
     TransposeAtEnd(source + start, source_end_ - start, target + Signed(b) * matrix.batch.target,
                    one);
-  }
-}
-
-// A tile is too many short streams for a hardware prefetcher. So this goes a few rows at a time,
-// and first asks for as many rows of the next tile.
-void TransposePlan::TransposeAndFetch(const uint8_t* source, ptrdiff_t position, uint8_t* target,
-                                      const Matrix& matrix, ptrdiff_t ahead) const {
-  const size_t row_bytes = (matrix.columns - 1) * matrix.source_step + matrix.unit;
-  const size_t group = RoundUp(8, min_rows_);
-  Matrix part = matrix;
-  for (size_t row = 0; row < matrix.rows; row += part.rows) {
-    part.rows = matrix.rows - row < 2 * group ? matrix.rows - row : group;
-    for (size_t b = 0; b < matrix.batch.count; ++b) {
-      for (size_t r = row; r < row + part.rows; ++r) {
-        const uintptr_t start =
-            AddressOf(source) + position + ahead + b * matrix.batch.source + source_rows_[r];
-        for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
-             line += kCacheLine) {
-          PrefetchToL2(line);
-        }
-      }
-    }
-    // Evenly spaced rows count from the first.
-    part.source_rows = source_rows_ + (matrix.is_even ? 0 : row);
-    Transpose(source, position + (matrix.is_even ? source_rows_[row] : 0),
-              target + row * matrix.unit, part);
   }
 }
 

@@ -17,6 +17,13 @@
 
 namespace spk::test {
 
+// Elsewhere the portable kernels are NEON code too, and the NEON table leaves out their like.
+#ifdef __arm__
+constexpr bool kNeonIsOptional = true;
+#else
+constexpr bool kNeonIsOptional = false;
+#endif
+
 // Draws a case and runs a kernel on it. Returns a description of the fault, or "" if there is none.
 using Trial = std::function<std::string(Random&)>;
 

@@ -92,7 +92,11 @@ TEST_P(MoveKernelTest, Rows) {
   if (const RowsFn rows = table().copy.rows) {
     Try("rows", 6000, [&](Random& random) { return TryRows(random, rows, 1, nullptr); });
   }
-  ExpectKernels({{"portable", 1}, {"sse41", 1}, {"avx2", 1}, {"avx512", 1}, {"neon", 1}});
+  ExpectKernels({{"portable", 1},
+                 {"sse41", 1},
+                 {"avx2", 1},
+                 {"avx512", 1},
+                 {"neon", kNeonIsOptional ? 1 : 0}});
 }
 
 TEST_P(MoveKernelTest, StreamedRows) {
@@ -109,7 +113,11 @@ TEST_P(MoveKernelTest, Fill) {
   if (const FillFn fill = table().copy.fill) {
     Try("fill", 6000, [&](Random& random) { return TryFill(random, fill); });
   }
-  ExpectKernels({{"portable", 1}, {"sse41", 1}, {"avx2", 1}, {"avx512", 1}, {"neon", 1}});
+  ExpectKernels({{"portable", 1},
+                 {"sse41", 1},
+                 {"avx2", 1},
+                 {"avx512", 1},
+                 {"neon", kNeonIsOptional ? 1 : 0}});
 }
 
 TEST_P(MoveKernelTest, Pad) {

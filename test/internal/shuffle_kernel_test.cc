@@ -32,8 +32,8 @@ std::vector<Origin> RandomStep(Random& random, size_t bytes, size_t window_bytes
 class Program {
  public:
   Program(Random& random, const ShuffleKernel& kernel, const std::vector<Origin>& step,
-          size_t steps)
-      : kernel_(kernel), steps_(steps) {
+          size_t steps, bool gathers)
+      : kernel_(kernel), steps_(steps), gathers_(gathers) {
     std::vector<Origin> group;
     for (size_t i = 0; i < steps; ++i) {
       for (Origin byte : step) {
@@ -90,21 +90,31 @@ class Program {
       if (!bytes[i].is_constant) missing.push_back(i);
     }
     random.Shuffle(missing);
-    ShuffleStore store = {static_cast<int32_t>(target), 0};
-    for (; !missing.empty(); ++store.terms) AddTerm(random, bytes, missing);
+    const auto one_load = gathers_ || random.OneIn(2) ? ShuffleStore::kRepeatedWindow
+                                                      : ShuffleStore::kAdjacentWindows;
+    ShuffleStore store = {static_cast<int32_t>(target), 0,
+                          random.OneIn(3) ? ShuffleStore::kEachWindow : one_load};
+    for (; !missing.empty(); ++store.terms) AddTerm(random, store.loading, bytes, missing);
     Write(header, store);
   }
 
   // Lays each window around a byte that is missing, and takes what it covers off the list.
-  void AddTerm(Random& random, const Origin* bytes, std::vector<size_t>& missing) {
+  void AddTerm(Random& random, ShuffleStore::Loading loading, const Origin* bytes,
+               std::vector<size_t>& missing) {
     const size_t width = kernel_.window_bytes;
     const size_t first_window = windows_.size();
+    const ptrdiff_t common_start = bytes[missing[0]].source - Signed(random.Below(width));
     for (size_t part = 0; part < kernel_.vector_bytes / width; ++part) {
       const auto own =
           std::find_if(missing.begin(), missing.end(), [&](size_t i) { return i / width == part; });
-      const Origin& wanted = bytes[own != missing.end() ? *own : missing[0]];
-      windows_.push_back({Append(sizeof(ShuffleWindow)),
-                          wanted.source - Signed(random.Below(width)), wanted.stride});
+      Window window = {Append(sizeof(ShuffleWindow)), common_start, bytes[missing[0]].stride};
+      if (loading == ShuffleStore::kAdjacentWindows) {
+        window.source += (Signed(part) - Signed(missing[0] / width)) * Signed(width);
+      } else if (loading == ShuffleStore::kEachWindow && own != missing.end()) {
+        window.source = bytes[*own].source - Signed(random.Below(width));
+        window.stride = bytes[*own].stride;
+      }
+      windows_.push_back(window);
     }
     const size_t indices = Append(kernel_.vector_bytes, kNoByte);
     std::vector<size_t> left;
@@ -122,6 +132,7 @@ class Program {
 
   const ShuffleKernel& kernel_;
   size_t steps_;
+  bool gathers_;
   std::vector<uint8_t> code_;
   std::vector<Window> windows_;
 };
@@ -133,7 +144,7 @@ std::string TryShuffle(Random& random, const ShuffleKernel& kernel, bool gathers
   std::vector<ptrdiff_t> strides(gathers ? random.Between(1, 6) : 1);
   for (ptrdiff_t& stride : strides) stride = random.Signed(gathers ? 1 : -40, 40);
   const std::vector<Origin> step = RandomStep(random, bytes, kernel.window_bytes, strides);
-  Program program(random, kernel, step, steps);
+  Program program(random, kernel, step, steps, gathers);
 
   // Kernels work in strips along whichever loop is long.
   const bool is_long = gathers || random.OneIn(2);
@@ -161,11 +172,12 @@ std::string TryShuffle(Random& random, const ShuffleKernel& kernel, bool gathers
   return moves.Check(
       random,
       [&](const uint8_t* source, uint8_t* target) {
-        const ShuffleProgram linked = program.Link([&](ptrdiff_t offset, ptrdiff_t stride) {
+        ShuffleProgram linked = program.Link([&](ptrdiff_t offset, ptrdiff_t stride) {
           if (!gathers) return int64_t{offset};
           return static_cast<int64_t>(reinterpret_cast<uintptr_t>(source + offset) -
                                       first * stride);
         });
+        linked.prefetches = random.OneIn(2);
         if (gathers) {
           kernel.gather(linked, first, target, inner);
         } else {

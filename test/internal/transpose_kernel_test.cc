@@ -55,7 +55,8 @@ std::string Check(Random& random, const Kernel& kernel, const Transposition& t) 
                     t.source.step,
                     t.target.step,
                     {random.Between(1, 3), t.source.batch_stride, t.target.batch_stride},
-                    t.is_even};
+                    t.is_even,
+                    random.OneIn(2) ? 0 : RandomStride(random, 4096)};
   Moves moves(t.target_alignment);
   Loops{kOnce, m.batch}.ForEach([&](ptrdiff_t from, ptrdiff_t to) {
     for (size_t row = 0; row < m.rows; ++row) {
@@ -99,7 +100,7 @@ std::string TryUnits(Random& random, const Kernel& kernel, size_t least_unit) {
 }
 
 std::string TryTiles(Random& random, const TileKernel& kernel, size_t unit) {
-  const size_t slot = unit == 3 ? 4 : unit > 4 ? 8 : unit;
+  const size_t slot = unit == 3 ? 4 : unit > 4 && unit < 8 ? 8 : unit;
   const size_t tile = kLaneBytes / slot;
   const auto length = [&](size_t least, size_t tiles) {
     return RandomCount(random, std::max<size_t>(least, 2), tiles * std::max(least, tile) + 4);
@@ -108,10 +109,10 @@ std::string TryTiles(Random& random, const TileKernel& kernel, size_t unit) {
   const size_t rows = length(kernel.min_rows, random.OneIn(3) ? 24 : 2);
   const size_t columns = length(kernel.min_columns, 2);
   const size_t overread = slot != unit || columns < tile ? kLaneBytes : 0;
-  const size_t overwrite = slot != unit || rows < tile ? kLaneBytes : 0;
+  const size_t overwrite = rows < tile ? kLaneBytes : 0;
   const Order order = RandomOrder(random);
   // Short target rows need no gaps if they ascend: each is written after the one that spills on it.
-  const bool is_packed = slot == unit && random.OneIn(3);
+  const bool is_packed = random.OneIn(3);
   return Check(
       random, kernel.run,
       {unit, order != Order::kAny, RandomSide(random, rows, columns * unit, Signed(unit), order),
@@ -120,19 +121,20 @@ std::string TryTiles(Random& random, const TileKernel& kernel, size_t unit) {
        overread, overwrite});
 }
 
-std::string TryStreamedTiles(Random& random, StreamTilesFn kernel, size_t unit) {
-  const size_t rows = random.Between(1, 3) * kCacheLine / unit;
-  const size_t columns = RandomCount(random, kLaneBytes / unit, 2 * kCacheLine / unit);
+std::string TryTilesAlongTarget(Random& random, TransposeFn kernel, size_t unit, bool streams) {
+  const size_t line = kCacheLine / unit;
+  const size_t rows = streams ? random.Between(1, 3) * line : RandomCount(random, line, 3 * line);
+  const size_t columns = RandomCount(random, std::max<size_t>(kLaneBytes / unit, 2), 2 * line);
+  const size_t alignment = streams ? kCacheLine : 1;
   const Order order = RandomOrder(random);
-  const auto stream = [&](const uint8_t* source, uint8_t* target, const Matrix& matrix) {
-    kernel(source, target, matrix, RandomStride(random, 4096));
-    ThisCpu().copy->finish_streaming();
+  const auto run = [&](const uint8_t* source, uint8_t* target, const Matrix& matrix) {
+    kernel(source, target, matrix);
+    if (streams) ThisCpu().copy->finish_streaming();
   };
   return Check(
-      random, stream,
+      random, run,
       {unit, order != Order::kAny, RandomSide(random, rows, columns * unit, Signed(unit), order),
-       RandomSide(random, columns, rows * unit, Signed(unit), order, kCacheLine), 0, 0,
-       kCacheLine});
+       RandomSide(random, columns, rows * unit, Signed(unit), order, alignment), 0, 0, alignment});
 }
 
 std::string TryChannels(Random& random, const ChannelKernel& kernel, size_t unit, size_t channels,
@@ -151,7 +153,11 @@ TEST_P(MoveKernelTest, Units) {
   if (const TransposeFn units = table().copy.units) {
     Try("units", 4000, [&](Random& random) { return TryUnits(random, units, 1); });
   }
-  ExpectKernels({{"portable", 1}, {"sse41", 1}, {"avx2", 1}, {"avx512", 1}, {"neon", 1}});
+  ExpectKernels({{"portable", 1},
+                 {"sse41", 1},
+                 {"avx2", 1},
+                 {"avx512", 1},
+                 {"neon", kNeonIsOptional ? 1 : 0}});
 }
 
 TEST_P(MoveKernelTest, StreamedUnits) {
@@ -169,16 +175,20 @@ TEST_P(MoveKernelTest, StreamedUnits) {
 
 // Counts units and not entries: 5, 6 and 7 share one.
 TEST_P(MoveKernelTest, TallTiles) {
-  for (size_t unit = 1; unit <= kMaxTileUnit; ++unit) {
+  for (const size_t unit : {1, 2, 3, 4, 5, 6, 7, 8, 16}) {
     const TileKernel& kernel = table().tall_tiles[TileIndex(unit)];
     if (kernel.run == nullptr) continue;
     Try("tall tiles", 1000, [&](Random& random) { return TryTiles(random, kernel, unit); });
   }
-  ExpectKernels({{"portable", 4}, {"sse41", 8}, {"avx2", 8}, {"avx512", 4}, {"neon", 8}});
+  ExpectKernels({{"portable", 5},
+                 {"sse41", 4},
+                 {"avx2", 9},
+                 {"avx512", 5},
+                 {"neon", kNeonIsOptional ? 9 : 4}});
 }
 
 TEST_P(MoveKernelTest, WideTiles) {
-  for (size_t unit = 1; unit <= kMaxTileUnit; unit *= 2) {
+  for (size_t unit = 1; unit <= kLaneBytes; unit *= 2) {
     const TileKernel& kernel = table().wide_tiles[TileIndex(unit)];
     if (kernel.run == nullptr) continue;
     Try("wide tiles", 1000, [&](Random& random) { return TryTiles(random, kernel, unit); });
@@ -186,18 +196,26 @@ TEST_P(MoveKernelTest, WideTiles) {
   ExpectKernels({{"avx2", 4}});
 }
 
-TEST_P(MoveKernelTest, StreamedTiles) {
-  for (size_t unit = 1; unit <= kMaxTileUnit; unit *= 2) {
-    const StreamTilesFn kernel = table().streamed_tiles[TileIndex(unit)];
-    if (kernel == nullptr) continue;
-    Try("streamed tiles", 300,
-        [&](Random& random) { return TryStreamedTiles(random, kernel, unit); });
+TEST_P(MoveKernelTest, TilesAlongTarget) {
+  for (size_t index = 0; index < kPlainUnits; ++index) {
+    for (const bool streams : {false, true}) {
+      const TransposeFn kernel =
+          (streams ? table().streamed_tiles : table().tiles_along_target)[index];
+      if (kernel == nullptr) continue;
+      Try(streams ? "streamed tiles" : "tiles along the target", 300, [&](Random& random) {
+        return TryTilesAlongTarget(random, kernel, size_t{1} << index, streams);
+      });
+    }
   }
-  ExpectKernels({{"sse41", 1}, {"avx2", 2}, {"avx512", 3}});
+  ExpectKernels({{"portable", 3},
+                 {"sse41", 2},
+                 {"avx2", 6},
+                 {"avx512", 4},
+                 {"neon", kNeonIsOptional ? 3 : 0}});
 }
 
 TEST_P(MoveKernelTest, ZipAndUnzip) {
-  for (size_t index = 0; index < kChannelUnits; ++index) {
+  for (size_t index = 0; index < kPlainUnits; ++index) {
     for (size_t channels = kMinChannels; channels <= kMaxChannels; ++channels) {
       for (const bool zips : {true, false}) {
         const ChannelKernel& kernel =
@@ -209,12 +227,12 @@ TEST_P(MoveKernelTest, ZipAndUnzip) {
       }
     }
   }
-  ExpectKernels({{"portable", 20},
-                 {"sse41", 30},
+  ExpectKernels({{"portable", 22},
+                 {"sse41", 24},
                  {"avx2", 30},
                  {"avx512", 18},
                  {"avx512vbmi", 6},
-                 {"neon", 30}});
+                 {"neon", kNeonIsOptional ? 30 : 24}});
 }
 
 }  // namespace

@@ -25,6 +25,10 @@ struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
                              : _mm256_inserti128_si256(Raw(vector), bytes, 1));
   }
 
+  static SPK_INLINE Vec LoadRepeatedLane(const uint8_t* source) {
+    return As<Vec>(_mm256_broadcastsi128_si256(Load<__m128i>(source)));
+  }
+
   static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {
     Store(target, lane == 0 ? _mm256_castsi256_si128(Raw(vector))
                             : _mm256_extracti128_si256(Raw(vector), 1));

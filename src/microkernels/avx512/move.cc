@@ -11,10 +11,8 @@ namespace {
 constexpr MoveKernels Table() {
   MoveKernels table = EmptyMoveKernels("avx512", &kAvx2Move);
   table.copy = CopyKernelsOf<Avx512>();
-  AddTallTiles<Avx512, 1, false>(table);
-  AddTallTiles<Avx512, 2, false>(table);
-  AddTallTiles<Avx512, 4, false>(table);
-  AddTallTiles<Avx512, 8, false>(table);
+  AddTallTiles<Avx512>(table);
+  AddStreamedTiles<Avx512>(table);
   AddChannels<Avx512, 2>(table);
   AddChannels<Avx512, 4>(table);
   AddChannels<Avx512, 8>(table);

@@ -16,6 +16,7 @@ template <class V, size_t kUnit, size_t kChannels>
 void Zip(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
   const Loop batch = matrix.batch;
   const size_t plane_bytes = matrix.columns * kUnit;
+
   const auto planes = Load<Planes<kChannels>>(matrix.source_rows);
   for (size_t b = 0; b < batch.count; ++b) {
     const uint8_t* first = source + Signed(b) * batch.source;

@@ -70,11 +70,13 @@ template <class V>
 struct StreamingMover {
   static constexpr size_t kUnroll = 1;
   size_t unit;
+  ptrdiff_t ahead;  // of each read, where to prefetch
 
   SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
     size_t done = (0 - reinterpret_cast<uintptr_t>(target)) % kCacheLine;
     if (done != 0) MovePart(source, target, done);
     for (; done + kCacheLine <= unit; done += kCacheLine) {
+      PrefetchToL2(reinterpret_cast<uintptr_t>(source) + done + ahead);
       SPK_UNROLL
       for (size_t i = 0; i < kCacheLine; i += V::kBytes) {
         V::Stream(target + done + i, Load<typename V::Vec>(source + done + i));
@@ -181,9 +183,9 @@ __attribute__((noinline)) void CopyExactRows(const uint8_t* source, uint8_t* tar
 template <class V>
 void CopyRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
               const Loop& outer) {
-  constexpr size_t kMinCount = 8;
-  if (V::kHasMasks || unit >= V::kBytes || (unit & (unit - 1)) == 0 || inner.count < kMinCount ||
-      inner.target != Signed(unit) || inner.source < Signed(unit)) {
+  if (V::kHasMasks || unit >= V::kBytes || (unit & (unit - 1)) == 0 ||
+      inner.count < kMinWidenedRows || inner.target != Signed(unit) ||
+      inner.source < Signed(unit)) {
     return CopyExactRows<V>(source, target, unit, inner, outer);
   }
   const size_t wider = size_t{1} << (32 - __builtin_clz(static_cast<uint32_t>(unit)));
@@ -200,12 +202,15 @@ void CopyUnits(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
 template <class V>
 void StreamRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
                 const Loop& outer) {
-  MoveRows(StreamingMover<V>{unit}, source, target, inner, outer);
+  // Hardware prefetchers lose the thread at each gap between rows.
+  constexpr size_t kFetchedBytes = 3072;
+  const auto ahead = static_cast<ptrdiff_t>((kFetchedBytes / unit + 1) * inner.source);
+  MoveRows(StreamingMover<V>{unit, ahead}, source, target, inner, outer);
 }
 
 template <class V>
 void StreamUnits(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
-  MoveUnits(StreamingMover<V>{matrix.unit}, source, target, matrix);
+  MoveUnits(StreamingMover<V>{matrix.unit, matrix.ahead}, source, target, matrix);
 }
 
 }  // namespace

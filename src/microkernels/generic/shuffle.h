@@ -3,6 +3,8 @@
 #ifndef SRC_MICROKERNELS_GENERIC_SHUFFLE_H_
 #define SRC_MICROKERNELS_GENERIC_SHUFFLE_H_
 
+#include <utility>
+
 #include "src/microkernels/generic/common.h"
 #include "src/microkernels/generic/copy.h"
 
@@ -10,14 +12,23 @@ namespace spk {
 namespace {
 
 // With kOwnSources, each window has its own address and stride, and a Loop's source stride counts
-// steps of those. With kPrefetches, a strip fetches the same place in the next row.
+// steps of those. With kPrefetches, a strip fetches the same place in the next row or strip.
 template <class V, bool kOwnSources, bool kPrefetches = false>
 class Shuffler {
   using Vec = typename V::Vec;
+  using Loading = ShuffleStore::Loading;
   static constexpr size_t kWindows = V::kBytes / V::kWindowBytes;
   static constexpr size_t kTermBytes = kWindows * sizeof(ShuffleWindow) + V::kBytes;
+
+  static constexpr size_t LoadsPerTerm(Loading loading) {
+    return loading == ShuffleStore::kEachWindow ? kWindows : 1;
+  }
   // As many as leave the windows' addresses in registers.
-  static constexpr size_t kMaxTerms = !V::kPermutes ? 1 : kOwnSources && kWindows > 1 ? 3 : 4;
+  static constexpr size_t MaxTerms(Loading loading) {
+    if (!V::kPermutes) return 1;
+    if (kWindows == 1 || loading == ShuffleStore::kAdjacentWindows) return 4;
+    return (kOwnSources ? 6 : 8) / LoadsPerTerm(loading);
+  }
 
  public:
   static SPK_INLINE void Run(const ShuffleProgram& program, uintptr_t source, uint8_t* target,
@@ -26,7 +37,7 @@ class Shuffler {
     const Loop groups = {steps == 1 ? inner.count : inner.count / steps,
                          Signed(steps) * inner.source, Signed(steps) * inner.target};
     // A few groups are no strip, so then the strips run the other way.
-    const bool is_short = groups.count < 8 && groups.count < outer.count;
+    const bool is_short = groups.count < kMinShuffleStrip && groups.count < outer.count;
     Sweep(program, source, target, is_short ? outer : groups, is_short ? groups : outer);
     if (groups.count * steps != inner.count) {
       const ptrdiff_t last = Signed(inner.count - steps);
@@ -37,7 +48,7 @@ class Shuffler {
  private:
   struct Strip {
     Loop groups;
-    ptrdiff_t next_row;
+    ptrdiff_t ahead;  // of each read, where to prefetch
   };
   using PassFn = void (*)(const uint8_t* term, const uint8_t* constants, uintptr_t source,
                           uint8_t* target, const Strip& strip);
@@ -48,10 +59,12 @@ class Shuffler {
     // Short strips keep the passes close enough together for the prefetcher to see one stream.
     // They are shorter still where groups lie so that they share few cache sets.
     const auto first = Load<ShuffleStore>(program.begin);
-    const bool is_one_pass = first.terms <= kMaxTerms && Skip(program.begin, first) == program.end;
-
+    const bool is_one_pass =
+        first.terms <= MaxTerms(first.loading) && Skip(program.begin, first) == program.end;
     const size_t length = is_one_pass ? along.count : along.target % 256 != 0 ? 24 : 16;
-    Strip strip = {along, across.source};
+    const bool has_next_row = across.count > 1 && Distance(across.source) > Distance(along.source);
+    Strip strip = {along,
+                   has_next_row ? across.source : Signed(Smaller(length, 24)) * along.source};
     for (size_t i = 0; i < across.count; ++i) {
       uintptr_t from = source + Signed(i) * across.source;
       Stepper to(target + Signed(i) * across.target, Signed(length) * along.target);
@@ -63,76 +76,108 @@ class Shuffler {
     }
   }
 
+  static SPK_INLINE ptrdiff_t Distance(ptrdiff_t stride) { return stride < 0 ? -stride : stride; }
+
   static SPK_INLINE const uint8_t* Skip(const uint8_t* record, ShuffleStore store) {
     return record + sizeof(store) + V::kBytes + store.terms * kTermBytes;
   }
 
   static SPK_INLINE void RunProgram(ShuffleProgram program, uintptr_t source, uint8_t* target,
                                     const Strip& strip) {
-    static constexpr PassFn kFirstPasses[] = {
-        Pass<0, false>, Pass<1, false>, Pass<Smaller(2, kMaxTerms), false>,
-        Pass<Smaller(3, kMaxTerms), false>, Pass<kMaxTerms, false>};
     for (const uint8_t* record = program.begin; record != program.end;) {
       const auto store = Load<ShuffleStore>(record);
-      const uint8_t* constants = record + sizeof(store);
-      const uint8_t* term = constants + V::kBytes;
-      record = Skip(record, store);
-      const size_t terms =
-          store.terms <= kMaxTerms ? store.terms : (store.terms - 1) % kMaxTerms + 1;
-      kFirstPasses[terms](term, constants, source, target + store.target, strip);
-      for (term += terms * kTermBytes; term != record; term += kMaxTerms * kTermBytes) {
-        Pass<kMaxTerms, true>(term, constants, source, target + store.target, strip);
+      if (kWindows == 1 || store.loading == ShuffleStore::kEachWindow) {
+        RunStore<ShuffleStore::kEachWindow>(record, source, target, strip);
+      } else if constexpr (kWindows > 1) {
+        if (kOwnSources || store.loading == ShuffleStore::kRepeatedWindow) {
+          RunStore<ShuffleStore::kRepeatedWindow>(record, source, target, strip);
+        } else if constexpr (!kOwnSources) {
+          RunStore<ShuffleStore::kAdjacentWindows>(record, source, target, strip);
+        }
       }
+      record = Skip(record, store);
     }
+  }
+
+  template <Loading kLoading>
+  static SPK_INLINE void RunStore(const uint8_t* record, uintptr_t source, uint8_t* target,
+                                  const Strip& strip) {
+    constexpr size_t kMaxTerms = MaxTerms(kLoading);
+    const auto store = Load<ShuffleStore>(record);
+    const uint8_t* constants = record + sizeof(store);
+    const uint8_t* term = constants + V::kBytes;
+    const size_t terms = store.terms <= kMaxTerms ? store.terms : (store.terms - 1) % kMaxTerms + 1;
+    FirstPass<kLoading>(terms, std::make_index_sequence<kMaxTerms + 1>{})(
+        term, constants, source, target + store.target, strip);
+    for (term += terms * kTermBytes; term != Skip(record, store); term += kMaxTerms * kTermBytes) {
+      Pass<kLoading, kMaxTerms, true>(term, constants, source, target + store.target, strip);
+    }
+  }
+
+  template <Loading kLoading, size_t... kTerms>
+  static SPK_INLINE PassFn FirstPass(size_t terms, std::index_sequence<kTerms...> /*all*/) {
+    static constexpr PassFn kByTerms[] = {Pass<kLoading, kTerms, false>...};
+    return kByTerms[terms];
   }
 
   // A later pass adds its terms to what the passes before it have stored. Each is a function of its
   // own, because it needs all the registers.
-  template <size_t kTerms, bool kIsLater>
+  template <Loading kLoading, size_t kTerms, bool kIsLater>
   __attribute__((noinline)) static void Pass(const uint8_t* term, const uint8_t* constant_bytes,
                                              uintptr_t source, uint8_t* target,
                                              const Strip& strip_in) {
-    constexpr size_t kLoads = kTerms * kWindows;
+    constexpr size_t kPerTerm = LoadsPerTerm(kLoading);
+    constexpr size_t kLoads = kTerms * kPerTerm;
     const Strip strip = strip_in;
     const auto constants = Load<Vec>(constant_bytes);
-    Vec indices[kMaxTerms];
-    uintptr_t offsets[kMaxTerms * kWindows] = {};
-    [[maybe_unused]] uintptr_t strides[kMaxTerms * kWindows];
+    Vec indices[kTerms + 1];
+    uintptr_t offsets[kLoads + 1] = {};
+    [[maybe_unused]] uintptr_t strides[kLoads + 1];
     SPK_UNROLL
     for (size_t i = 0; i != kLoads; ++i) {
-      const uint8_t* own = term + i / kWindows * kTermBytes;
-      const auto window = Load<ShuffleWindow>(own + i % kWindows * sizeof(ShuffleWindow));
-      indices[i / kWindows] = Load<Vec>(own + kTermBytes - V::kBytes);
+      const uint8_t* own = term + i / kPerTerm * kTermBytes;
+      const auto window = Load<ShuffleWindow>(own + i % kPerTerm * sizeof(ShuffleWindow));
+      indices[i / kPerTerm] = Load<Vec>(own + kTermBytes - V::kBytes);
       offsets[i] =
           static_cast<uintptr_t>(window.source) + (kOwnSources ? source * window.stride : 0);
       strides[i] = strip.groups.source * window.stride;
     }
     if constexpr (kOwnSources) source = 0;
     Stepper targets(target, strip.groups.target);
-    Repeat<kTerms == 1 && V::kPermutes && !kPrefetches ? 2 : 1>(
-        strip.groups.count, [&](size_t) SPK_LAMBDA {
-          uint8_t* to = targets();
-          Vec value = kIsLater ? Load<Vec>(to) : constants;
-          SPK_UNROLL
-          for (size_t t = 0; t != kTerms; ++t) {
-            const auto address_of = [&](size_t window) SPK_LAMBDA {
-              return reinterpret_cast<const uint8_t*>(source + offsets[t * kWindows + window]);
-            };
-            if constexpr (kWindows == 1) {
-              value = V::LookupInWindow(value, Load<Vec>(address_of(0)), indices[t]);
-            } else {
-              value = V::LookupInWindow(value, LoadLanes<V>(address_of), indices[t]);
-            }
-          }
-          Store(to, value);
-          if constexpr (kPrefetches) Prefetch(source + offsets[0] + strip.next_row);
-          if constexpr (kOwnSources) {
-            SPK_UNROLL
-            for (size_t i = 0; i != kLoads; ++i) offsets[i] += strides[i];
-          } else {
-            source += strip.groups.source;
-          }
-        });
+    constexpr size_t kUnroll = !V::kPermutes || kPrefetches || kLoads > 2 ? 1
+                               : kLoads == 1 && kWindows == 1             ? 4
+                                                                          : 2;
+    Repeat<kUnroll>(strip.groups.count, [&](size_t) SPK_LAMBDA {
+      uint8_t* to = targets();
+      Vec value = kIsLater ? Load<Vec>(to) : constants;
+      SPK_UNROLL
+      for (size_t t = 0; t != kTerms; ++t) {
+        value = V::LookupInWindow(value, LoadWindows<kLoading>(source, offsets + t * kPerTerm),
+                                  indices[t]);
+      }
+      Store(to, value);
+      if constexpr (kOwnSources) {
+        SPK_UNROLL
+        for (size_t i = 0; i != kLoads; ++i) offsets[i] += strides[i];
+      } else {
+        if constexpr (kPrefetches) Prefetch(source + offsets[0] + strip.ahead);
+        source += strip.groups.source;
+      }
+    });
+  }
+
+  template <Loading kLoading>
+  static SPK_INLINE Vec LoadWindows(uintptr_t source, const uintptr_t* offsets) {
+    const auto address_of = [&](size_t window) SPK_LAMBDA {
+      return reinterpret_cast<const uint8_t*>(source + offsets[window]);
+    };
+    if constexpr (kWindows == 1 || kLoading == ShuffleStore::kAdjacentWindows) {
+      return Load<Vec>(address_of(0));
+    } else if constexpr (kLoading == ShuffleStore::kRepeatedWindow) {
+      return V::LoadRepeatedLane(address_of(0));
+    } else {
+      return LoadLanes<V>(address_of);
+    }
   }
 };
 
@@ -144,9 +189,10 @@ void Shuffle(const ShuffleProgram& program, const uint8_t* source, uint8_t* targ
   const ptrdiff_t row = Signed(inner.count - 1) * inner.source;
   const auto address = reinterpret_cast<uintptr_t>(source);
   if constexpr (V::kPermutes) {
-    if (outer.count > 1 &&
-        (row < -Signed(kLongRow) ||
-         (row > Signed(kLongRow) && (outer.source < 0 || outer.source - inner.source > row)))) {
+    const bool is_broken_up =
+        row < -Signed(kLongRow) ||
+        (row > Signed(kLongRow) && (outer.source < 0 || outer.source - inner.source > row));
+    if (program.prefetches || (outer.count > 1 && is_broken_up)) {
       return Shuffler<V, false, true>::Run(program, address, target, inner, outer);
     }
   }

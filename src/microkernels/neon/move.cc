@@ -5,7 +5,12 @@
 
 namespace spk {
 
+#ifdef __aarch64__
+constexpr MoveKernels kNeonMove = SpecialMoveKernelsOf<Neon>("neon", &kPortableMove);
+#else
+// The portable kernels are built without NEON here.
 constexpr MoveKernels kNeonMove = MoveKernelsOf<Neon>("neon", &kPortableMove);
+#endif
 
 }  // namespace spk
 

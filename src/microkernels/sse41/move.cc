@@ -5,7 +5,7 @@
 
 namespace spk {
 
-constexpr MoveKernels kSse41Move = MoveKernelsOf<Sse41>("sse41", &kPortableMove);
+constexpr MoveKernels kSse41Move = SpecialMoveKernelsOf<Sse41>("sse41", &kPortableMove);
 
 }  // namespace spk
 
