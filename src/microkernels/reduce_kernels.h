@@ -97,6 +97,8 @@ struct TotalKernel {
   // totals = accumulators if fresh, and else the two combined.
   void (*flush)(const uint8_t* accumulators, uint8_t* totals, size_t count, bool fresh);
   void (*combine)(const uint8_t* others, uint8_t* totals, size_t count);
+  // Combines each run of `length` totals into one, and closes the gaps.
+  void (*combine_runs)(uint8_t* totals, size_t runs, size_t length);
   void (*clear)(uint8_t* accumulators, size_t count);
   FinishFn finish;
   uint8_t accumulator_bytes;

@@ -34,7 +34,7 @@ void ReducePlan::Plan(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& ne
   finishing_ = recipe.finishing;
   finishing_.count = recipe.is_mean ? values_ : 1;
   finishing_.biased_values = values_;
-  fold_ = chunks_ = items_ = 1;
+  fold_ = run_ = chunks_ = items_ = 1;
   if (PlanOneCall(recipe, nest)) return;
   PlanTiles(cpu, recipe, nest, arena);
   items_ = tiles_.tiles() * chunks_;
@@ -89,7 +89,8 @@ void ReducePlan::PlanTiles(const Cpu& cpu, const ReduceRecipe& recipe, const Nes
   tiles_.Reset();
   sweep_.Reset();
   if (PlanPixels(recipe, kept, reduced)) return;
-  if (!PlanRows(recipe, kept, reduced) && !PlanColumns(recipe, kept, reduced)) {
+  if (!PlanRuns(recipe, kept, reduced) && !PlanRows(recipe, kept, reduced) &&
+      !PlanColumns(recipe, kept, reduced)) {
     PlanGather(cpu, recipe, kept, reduced, arena);
   }
   const size_t values_per_call = method_ == kRows ? sweep_.LongestSide(kInner) : rows_per_call_;
@@ -155,6 +156,28 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
   return true;
 }
 
+// Adding up the lanes of each short row would take longer than reading it.
+bool ReducePlan::PlanRuns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
+  constexpr size_t kMaxRunBytes = 256;
+  constexpr size_t kMinRows = 16;
+  const Loop run = reduced.LoopOrOnce(0);
+  const Loop outputs = kept.LoopOrOnce(0);
+  const size_t run_bytes = run.count * element_;
+  if (run.source != Signed(element_) || outputs.source != Signed(run_bytes) ||
+      run_bytes > kMaxRunBytes || values_ < std::max(kMinRows, run_bytes / 4) * run.count ||
+      !ChooseKernel(recipe, &ReduceKernel::column_step, outputs.count * run.count)) {
+    return false;
+  }
+  method_ = kColumns;
+  run_ = run.count;
+  const size_t least = DivideRoundingUp(kernel_->column_step, run_);
+  const size_t most = max_outputs_ / run_ + 1 - least;
+  tiles_.Cut(kInner, outputs, EvenShare(outputs.count, most), least);
+  tiles_.WalkFrom(kept, 1);
+  PlanColumnSweep(reduced, 1, tiles_.LongestSide(kInner) * run_);
+  return true;
+}
+
 // How many rows of a dense block to treat as one, so that it fills whole blocks of vectors.
 size_t ReducePlan::ChooseFold(size_t width, size_t rows) const {
   const size_t block = kBlockVectors * kernel_->column_step;
@@ -173,7 +196,7 @@ size_t ReducePlan::ChooseFold(size_t width, size_t rows) const {
 // a cache holds only so many that lie a multiple of a page apart.
 void ReducePlan::ChooseRowsPerCall(size_t width, size_t rows, ptrdiff_t stride) {
   constexpr size_t kBlockBytes = size_t{8} << 10;
-  const size_t streams = stride % 2048 == 0 ? 8 : 16;
+  const size_t streams = stride % kConflictingStride == 0 ? 8 : 16;
   const size_t most = std::max(streams, StepsWithin(kBlockBytes, width * element_, kMaxColumnRows));
   rows_per_call_ = rows <= most ? rows : EvenShare(rows, most);
 }
@@ -195,7 +218,6 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
     return false;
   }
   method_ = kColumns;
-  row_stride_ = rows.source;
   batch_stride_ = batches.source;
 
   // Narrow tiles let threads share a short sweep, but each row of a tile stays a long read.
@@ -217,6 +239,14 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   tiles_.Cut(kOuter, batches, batch);
   tiles_.WalkFrom(kept, 2);
 
+  PlanColumnSweep(reduced, 0, width);
+  return true;
+}
+
+// Over the reduced loops from `first` on, for a tile that is `width` elements wide.
+void ReducePlan::PlanColumnSweep(const Nest& reduced, size_t first, size_t width) {
+  const Loop rows = reduced.LoopOrOnce(first);
+  row_stride_ = rows.source;
   ChooseRowsPerCall(width * fold_, fold_ == 1 ? rows.count : rows.count / fold_, rows.source);
   // Long rows are streams to run ahead in. Short ones are read out of order, a block at a time.
   constexpr size_t kStreamBytes = 2048;
@@ -224,8 +254,7 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   ahead_ = width * fold_ * element_ >= kStreamBytes ? Signed(2 * kCacheLine)
                                                     : Signed(block_rows * rows.source);
   sweep_.Cut(kInner, rows, rows_per_call_ * fold_, fold_);
-  sweep_.WalkFrom(reduced, 1);
-  return true;
+  sweep_.WalkFrom(reduced, first + 1);
 }
 
 void ReducePlan::PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& kept,
@@ -276,13 +305,13 @@ void ReducePlan::PlanChunks() {
   constexpr size_t kEnoughItems = 64;
   // Each chunk ends with a flush, which this many values for each accumulator outweigh.
   constexpr size_t kMinChunkValues = 128;
-  if (tiles_.tiles() >= kEnoughItems / 2 || values_ < 2 * kMinChunkValues * fold_) return;
+  if (tiles_.tiles() >= kEnoughItems / 2 || values_ < 2 * kMinChunkValues * fold_ * run_) return;
   // A few chunks may be short, but many must be long enough to cost one thread nothing.
   const size_t shortest = values_ * outputs_ * element_ / (tiles_.tiles() * kTileBytes);
   const size_t worthwhile = std::min(shortest, std::max(kFewItems / tiles_.tiles(), shortest / 4));
-  chunks_ =
-      std::min({kEnoughItems / tiles_.tiles(), sweep_.tiles(), values_ / (kMinChunkValues * fold_),
-                worthwhile, kScratchBytes / totals_->total_bytes / outputs_});
+  chunks_ = std::min({kEnoughItems / tiles_.tiles(), sweep_.tiles(),
+                      values_ / (kMinChunkValues * fold_ * run_), worthwhile,
+                      kScratchBytes / totals_->total_bytes / outputs_});
   chunks_ = std::max<size_t>(chunks_, 1);
 }
 
@@ -304,6 +333,7 @@ void ReducePlan::Describe(Text& text) const {
                                            "gathered columns"};
   text.Append("%s/%s", kNames[method_], table_name_);
   if (fold_ != 1) text.Append(" folded %zu times", fold_);
+  if (run_ != 1) text.Append(" in runs of %zu", run_);
   text.Append("; %zu outputs of %zu values, %zu steps in %zu chunks", outputs_, values_,
               method_ == kOneCall ? 1 : sweep_.tiles(), chunks_);
   if (method_ == kGather) {

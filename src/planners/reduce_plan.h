@@ -4,7 +4,8 @@
 // each step one of three methods feeds a kernel:
 //   rows     a reduced loop is contiguous.
 //   columns  a kept loop is contiguous. If it is short, several rows are folded into one: [N,3] is
-//            [N/32,96], and the 32 parts are combined at the end.
+//            [N/32,96], and the 32 parts are combined at the end. Likewise a short reduced loop
+//            inside the kept one is columns too, if another reduced loop is long.
 //   gather   neither is long enough. A copy plan lays the step out in a buffer, as columns.
 //
 // Dense rows of 2 to 4 elements need no sweep: a kernel reduces such pixels whole. Nor does
@@ -62,9 +63,11 @@ class ReducePlan {
   bool PlanOneCall(const ReduceRecipe& recipe, const Nest& nest);
   bool PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   bool PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
+  bool PlanRuns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   bool PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   void PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced,
                   TableArena& arena);
+  void PlanColumnSweep(const Nest& reduced, size_t first, size_t width);
   size_t ChooseFold(size_t width, size_t rows) const;
   void ChooseRowsPerCall(size_t width, size_t rows, ptrdiff_t stride);
   void PlanChunks();
@@ -84,6 +87,7 @@ class ReducePlan {
   const ReduceKernel* kernel_;
   const TotalKernel* totals_;
   size_t fold_;
+  size_t run_;  // of adjacent columns that make one output
   size_t rows_per_call_;
   size_t calls_per_flush_;
   size_t chunks_;

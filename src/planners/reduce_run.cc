@@ -21,7 +21,7 @@ class ReducePlan::Task {
     // Of a gathered block that has moved back, the first outputs belong to the tile before.
     size_t outputs = tile.Side(kInner) * tile.Side(kOuter);
     size_t repeated = 0;
-    width_ = tile.Side(kInner);
+    width_ = tile.Side(kInner) * plan_.run_;
     if (plan_.method_ == kGather) {
       const GatherSide& side = plan_.gathered_outputs_;
       source -= Signed(side.steps - outputs) * side.stride;
@@ -34,13 +34,14 @@ class ReducePlan::Task {
     has_totals_ = false;
     Sweep(source + tile.source(), chunk);
 
-    if (!has_totals_ && plan_.fold_ == 1 && plan_.chunks_ == 1) {
+    if (!has_totals_ && plan_.fold_ * plan_.run_ * plan_.chunks_ == 1) {
       plan_.kernel_->finish(accumulators_ + repeated * totals_kernel_.accumulator_bytes,
                             target + tile.target(), outputs, plan_.finishing_);
       return;
     }
     Flush();
     Unfold();
+    if (plan_.run_ != 1) totals_kernel_.combine_runs(totals_, outputs, plan_.run_);
     const size_t total_bytes = totals_kernel_.total_bytes;
     const uint8_t* totals = totals_ + repeated * total_bytes;
     if (plan_.chunks_ == 1) {

@@ -61,6 +61,13 @@ TEST(CopyPlan, ReversalIsShuffled) {
               HasSubstr(IfPermutes(": shuffle/", ": rows;")));
 }
 
+TEST(CopyPlan, PixelsThatDoNotDivideALaneOverlap) {
+  EXPECT_THAT(
+      PlanOf(StridedSlice({262144}, {-1}, {INT64_MIN}, {-1}), 3),
+      HasSubstr(ThisCpu().isa == Isa::kAvx512Vbmi ? ": shuffle/"
+                                                  : IfPermutes(", overlapping by 5;", ": rows;")));
+}
+
 TEST(CopyPlan, RepeatsAreFilled) {
   EXPECT_THAT(PlanOf(Broadcast({64, 1}, {64, 1024})), HasSubstr(": fill;"));
 }
@@ -88,8 +95,15 @@ TEST(TransposePlan, SquaresAreTiledWithoutStaging) {
   }
 }
 
-TEST(TransposePlan, PowerOfTwoStridesAreStaged) {
+TEST(TransposePlan, PowerOfTwoStridesGoThroughABuffer) {
   EXPECT_THAT(PlanOf(Transpose({1024, 64})), ContainsRegex(" tiles/.* staged;"));
+  EXPECT_THAT(PlanOf(Transpose({1024, 1024})), ContainsRegex(" tiles/.* zipped;"));
+  EXPECT_THAT(PlanOf(Transpose({200, 4096}), 1), ContainsRegex(" tiles/.* zipped;"));
+}
+
+TEST(TransposePlan, OddUnitsNeedNoBuffer) {
+  EXPECT_THAT(PlanOf(Transpose({200, 200}), 3),
+              ContainsRegex(std::string(IfPermutes(" tiles", "units")) + "/[^ ]+ on [0-9x]+;"));
 }
 
 TEST(Streaming, IsForOutputsPastTheCache) {
@@ -175,6 +189,10 @@ TEST(ReducePlan, TinyTensorsAreOneCall) {
 
 TEST(ReducePlan, NarrowColumnsAreFolded) {
   EXPECT_THAT(PlanOf(Sum({65536, 3}, {0})), ContainsRegex(": columns/[^ ]+ folded "));
+}
+
+TEST(ReducePlan, ShortRowsUnderALongAxisAreColumns) {
+  EXPECT_THAT(PlanOf(Sum({256, 64, 9}, {0, 2})), HasSubstr(" in runs of 9;"));
 }
 
 TEST(ReducePlan, VectorKernelsArePreferred) {

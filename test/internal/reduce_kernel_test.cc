@@ -196,10 +196,10 @@ class ReduceKernelTest : public TableTest<ReduceKernels> {
 
   void ExpectAllEntries() const {
     ExpectKernels({{"portable", 27},
-                   {"sse41", 10},
+                   {"sse41", 8},
                    {"avx2", 25},
-                   {"avx512", 14},
-                   {"neon", 14},
+                   {"avx512", 12},
+                   {"neon", 12},
                    {"neonfp16", 4}});
   }
 };

@@ -70,12 +70,18 @@ class RowReducer {
 
   // A chain for each of several rows, which then share the work of adding up their lanes.
   SPK_INLINE void ShortRows(const uint8_t* source, uint8_t* accumulators) const {
+    Stepper next_row(source, block_.row_stride);
     for (size_t r = 0; r < block_.rows; r += kRowsAtOnce) {
       const uint8_t* rows[kRowsAtOnce];
+      SPK_UNROLL
+      for (const uint8_t*& row : rows) row = next_row();
+      if (__builtin_expect(r + kRowsAtOnce > block_.rows, false)) {
+        SPK_UNROLL
+        for (size_t i = 1; i < kRowsAtOnce; ++i) rows[i] = r + i < block_.rows ? rows[i] : rows[0];
+      }
       Vec chains[kRowsAtOnce];
       SPK_UNROLL
       for (size_t i = 0; i < kRowsAtOnce; ++i) {
-        rows[i] = source + Signed(Smaller(r + i, block_.rows - 1)) * block_.row_stride;
         chains[i] = Read(rows[i]);
         PrefetchLines<1>(rows[i], block_.ahead);
       }
@@ -165,7 +171,11 @@ class ColumnReducer {
     constexpr ptrdiff_t kStep = P::kStep;
     ptrdiff_t done = 0;
     for (; done + Signed(kChains) * kStep <= width; done += kChains * kStep) {
-      Columns<kChains>(source, accumulators, done, false);
+      if constexpr (sizeof(Value) < sizeof(Accumulator) && V::kPermutes) {
+        ByteColumns(source + done, accumulators + done * sizeof(Accumulator));
+      } else {
+        Columns<kChains>(source, accumulators, done, false);
+      }
     }
     for (; done < width; done += kStep) {
       const bool is_tail = done + kStep > width;
@@ -198,11 +208,44 @@ class ColumnReducer {
       if constexpr (sizeof(Value) == sizeof(Accumulator)) {
         Deliver(chains[i], target + i * V::kBytes);
       } else {
-        const auto* narrow = reinterpret_cast<const uint8_t*>(&chains[i]);
-        Deliver(V::template LoadWidened<Value>(narrow), target + 2 * i * V::kBytes);
-        Deliver(V::template LoadWidened<Value>(narrow + V::kBytes / 2),
-                target + (2 * i + 1) * V::kBytes);
+        DeliverWidened<1>(reinterpret_cast<const uint8_t*>(&chains[i]), target + 2 * i * V::kBytes);
       }
+    }
+  }
+
+  // A block of bytes, summed as pairs without widening them. The sum of the odd bytes says what
+  // they have added to the pairs' sum, and what is left of that is the even bytes'.
+  SPK_INLINE void ByteColumns(const uint8_t* row, uint8_t* target) const {
+    using Pairs = Vector<uint16_t, V::kBytes>;
+    constexpr size_t kVectors = kChains / 2;
+    const Vec modifier = Splat<V>(static_cast<uint8_t>(block_.modifier));
+    Pairs pairs[kVectors] = {};
+    Pairs odd[kVectors] = {};
+    Stepper rows(row, block_.row_stride);
+    Repeat<2>(block_.rows, [&](size_t) SPK_LAMBDA {
+      const uint8_t* from = rows();
+      PrefetchLines<kVectors * V::kBytes>(from, block_.ahead);
+      SPK_UNROLL
+      for (size_t i = 0; i < kVectors; ++i) {
+        const auto bytes = As<Pairs>(Load<Vec>(from + i * V::kBytes) ^ modifier);
+        pairs[i] += bytes;
+        odd[i] += bytes >> 8;
+      }
+    });
+    SPK_UNROLL
+    for (size_t i = 0; i < kVectors; ++i) {
+      Vec sums[] = {As<Vec>(pairs[i] - (odd[i] << 8)), As<Vec>(odd[i])};
+      alignas(V::kBytes) uint8_t in_order[2 * V::kBytes];
+      V::template StoreChannels<sizeof(Value)>(in_order, sums);
+      DeliverWidened<2>(in_order, target + 4 * i * V::kBytes);
+    }
+  }
+
+  template <size_t kVectors>
+  SPK_INLINE void DeliverWidened(const uint8_t* values, uint8_t* target) const {
+    SPK_UNROLL
+    for (size_t i = 0; i < 2 * kVectors; ++i) {
+      Deliver(V::template LoadWidened<Value>(values + i * V::kBytes / 2), target + i * V::kBytes);
     }
   }
 

@@ -28,21 +28,21 @@ constexpr void AddPixels(ReduceKernel& kernel) {
   kernel.pixels[2] = ReducePixels<P, 4>;
 }
 
-template <class V, class Format>
+template <class V, class Format, bool kWithProduct = true>
 constexpr void AddFloat(ReduceKernel (&kernels)[kFormulaCount]) {
   kernels[kSum] = ValueKernelOf<V, Format, Sum>();
   kernels[kSumSquares] = ValueKernelOf<V, Format, SumSquares>();
   kernels[kMax] = ValueKernelOf<V, Format, Max>();
-  kernels[kProduct] = ValueKernelOf<V, Format, Product>();
+  if constexpr (kWithProduct) kernels[kProduct] = ValueKernelOf<V, Format, Product>();
 }
 
-// The types that models compute in.
+// The types that models compute in. Products are rare, and only f16 gains much from a kernel.
 template <class V, bool kWithHalves = true>
 constexpr ReduceKernels CommonReduceKernelsOf(const char* name, const ReduceKernels* narrower) {
   ReduceKernels table = {name, narrower, {}};
-  AddFloat<V, Plain<float>>(table.kernels[kF32]);
+  AddFloat<V, Plain<float>, false>(table.kernels[kF32]);
   if constexpr (kWithHalves) AddFloat<V, Half>(table.kernels[kF16]);
-  AddFloat<V, BrainFloat>(table.kernels[kBf16]);
+  AddFloat<V, BrainFloat, false>(table.kernels[kBf16]);
   table.kernels[kInt8][kSum] =
       KernelOf<Policy<V, Plain<uint8_t>, Sum, uint32_t>,
                Policy<V, Widened<uint8_t>, Sum, uint32_t>>(FinishQuantized<V, uint8_t>);
@@ -60,6 +60,8 @@ template <class V>
 constexpr ReduceKernels AllReduceKernelsOf(const char* name, const ReduceKernels* narrower) {
   ReduceKernels table = CommonReduceKernelsOf<V>(name, narrower);
   auto& kernels = table.kernels;
+  kernels[kF32][kProduct] = ValueKernelOf<V, Plain<float>, Product>();
+  kernels[kBf16][kProduct] = ValueKernelOf<V, BrainFloat, Product>();
   AddFloat<V, Plain<double>>(kernels[kF64]);
   kernels[kInt16][kSum] = KernelOf<Policy<V, Widened<uint16_t>, Sum>>(FinishQuantized<V, uint16_t>);
   kernels[kInt16][kMax] = ValueKernelOf<V, Plain<int16_t>, Max>();

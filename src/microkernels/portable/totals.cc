@@ -40,6 +40,19 @@ void Combine(const uint8_t* others, uint8_t* totals, size_t count) {
   Flush<Operation, Total, Total>(others, totals, count, false);
 }
 
+template <class Operation, class Total>
+void CombineRuns(uint8_t* totals, size_t runs, size_t length) {
+  const uint8_t* next = totals;
+  for (size_t run = 0; run < runs; ++run) {
+    auto total = Load<Total>(next);
+    next += sizeof(Total);
+    for (size_t i = 1; i < length; ++i, next += sizeof(Total)) {
+      total = CombineOne<Operation>(total, Load<Total>(next));
+    }
+    Store(totals + run * sizeof(Total), total);
+  }
+}
+
 template <class Operation, class Accumulator>
 void Clear(uint8_t* accumulators, size_t count) {
   Accumulator identity = {};
@@ -82,6 +95,7 @@ template <class Operation, class Accumulator, class Total>
 constexpr TotalKernel TotalOf(FinishFn finish, size_t max_values) {
   return {Flush<Operation, Accumulator, Total>,
           Combine<Operation, Total>,
+          CombineRuns<Operation, Total>,
           Clear<Operation, Accumulator>,
           finish,
           sizeof(Accumulator),
