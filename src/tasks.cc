@@ -22,6 +22,7 @@ namespace {
 // Enough tasks for idle threads to steal from a slow one.
 constexpr size_t kTasksPerThread = 16;
 constexpr size_t kAssumedThreads = 8;
+constexpr size_t kMaxTasks = size_t{1} << 15;  // its square fits 32 bits
 
 // ThreadSanitizer cannot see inside an installed pool, so it is told of the two orderings that a
 // parallel-for promises. Tasks stay unordered among themselves.
@@ -38,18 +39,21 @@ struct Ordering {
 struct Tasks {
   const Work& work;
   spk_operator& op;
-  size_t items_each;
-  size_t with_one_more;
+  size_t count;
   Ordering started;
   Ordering finished;
+
+  // The longer tasks are spread out, so that each thread's own share is even. A task that is stolen
+  // takes its bytes to another core's cache.
+  size_t Begin(size_t index) const {
+    return work.items / count * index + work.items % count * index / count;
+  }
 };
 
 void RunTask(void* context, size_t index) {
   Tasks& tasks = *static_cast<Tasks*>(context);
   tasks.started.Acquire();
-  const size_t begin = index * tasks.items_each + std::min(index, tasks.with_one_more);
-  const size_t count = tasks.items_each + (index < tasks.with_one_more ? 1 : 0);
-  tasks.work.run(tasks.op, begin, begin + count);
+  tasks.work.run(tasks.op, tasks.Begin(index), tasks.Begin(index + 1));
   tasks.finished.Release();
 }
 
@@ -71,9 +75,9 @@ void RunShared(const Work& work, spk_operator& op, const spk_executor& executor)
   size_t count = std::min(work.items, work.bytes / kMinTaskBytes);
   const size_t threads =
       std::min(executor.num_threads != 0 ? executor.num_threads : kAssumedThreads, count);
-  count = std::min(count - count % threads, threads * kTasksPerThread);
+  count = std::min({count - count % threads, threads * kTasksPerThread, kMaxTasks});
 
-  Tasks tasks = {work, op, work.items / count, work.items % count, {}, {}};
+  Tasks tasks = {work, op, count, {}, {}};
   tasks.started.Release();
   executor.parallel_for(executor.context, RunTask, &tasks, count);
   tasks.finished.Acquire();

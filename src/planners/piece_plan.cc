@@ -103,7 +103,11 @@ void PiecePlan::PlanSplitShuffles(const Cpu& cpu, TableArena& arena) {
 }
 
 void PiecePlan::PlanJoinShuffle(const Cpu& cpu, TableArena& arena) {
-  if (row_bytes_ > ByteMap::kMaxBytes || count_ > kMaxJoinedPieces) return;
+  // Wider pieces take a move or two each, which a shuffle's passes cannot beat.
+  constexpr size_t kMaxMeanBytes = 13;
+  if (row_bytes_ > std::min(ByteMap::kMaxBytes, kMaxMeanBytes * count_) ||
+      count_ > kMaxJoinedPieces)
+    return;
   ByteMap map;
   map.size = row_bytes_;
   size_t rival_cost = 0;

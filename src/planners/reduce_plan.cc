@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "src/arithmetic.h"
 #include "src/microkernels/float_mode.h"
@@ -88,9 +87,12 @@ void ReducePlan::PlanTiles(const Cpu& cpu, const ReduceRecipe& recipe, const Nes
   batch_stride_ = ahead_ = 0;
   tiles_.Reset();
   sweep_.Reset();
-  if (PlanPixels(recipe, kept, reduced)) return;
-  if (!PlanRuns(recipe, kept, reduced) && !PlanRows(recipe, kept, reduced) &&
-      !PlanColumns(recipe, kept, reduced)) {
+  bool is_planned = false;
+  if (reduced.LoopOrOnce(0).source == Signed(element_)) {
+    if (PlanPixels(recipe, kept, reduced)) return;
+    is_planned = PlanRuns(recipe, kept, reduced) || PlanRows(recipe, kept, reduced);
+  }
+  if (!is_planned && !PlanColumns(recipe, kept, reduced)) {
     PlanGather(cpu, recipe, kept, reduced, arena);
   }
   const size_t values_per_call = method_ == kRows ? sweep_.LongestSide(kInner) : rows_per_call_;
@@ -120,8 +122,7 @@ bool ReducePlan::ChooseKernel(const ReduceRecipe& recipe, uint8_t ReduceKernel::
 
 bool ReducePlan::PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
   const Loop pixels = kept.LoopOrOnce(0);
-  if (reduced.depth != 1 || values_ > kMaxChannels || reduced.loops[0].source != Signed(element_) ||
-      pixels.source != Signed(values_ * element_) ||
+  if (reduced.depth != 1 || values_ > kMaxChannels || pixels.source != Signed(values_ * element_) ||
       !ChooseKernel(recipe, &ReduceKernel::row_step, pixels.count) ||
       kernel_->pixels[values_ - kMinChannels] == nullptr) {
     return false;
@@ -136,7 +137,7 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
   const Loop row = reduced.LoopOrOnce(0);
   const Loop rows = kept.LoopOrOnce(0);
   const bool is_one_call = reduced.depth == 1 && kept.depth <= 1;
-  if (row.source != Signed(element_) || !ChooseKernel(recipe, &ReduceKernel::row_step, row.count) ||
+  if (!ChooseKernel(recipe, &ReduceKernel::row_step, row.count) ||
       (!is_one_call && row.count * rows.count * element_ < kMinCallBytes)) {
     return false;
   }
@@ -163,8 +164,8 @@ bool ReducePlan::PlanRuns(const ReduceRecipe& recipe, const Nest& kept, const Ne
   const Loop run = reduced.LoopOrOnce(0);
   const Loop outputs = kept.LoopOrOnce(0);
   const size_t run_bytes = run.count * element_;
-  if (run.source != Signed(element_) || outputs.source != Signed(run_bytes) ||
-      run_bytes > kMaxRunBytes || values_ < std::max(kMinRows, run_bytes / 4) * run.count ||
+  if (outputs.source != Signed(run_bytes) || run_bytes > kMaxRunBytes ||
+      values_ < std::max(kMinRows, run_bytes / 4) * run.count ||
       !ChooseKernel(recipe, &ReduceKernel::column_step, outputs.count * run.count)) {
     return false;
   }
@@ -182,14 +183,18 @@ bool ReducePlan::PlanRuns(const ReduceRecipe& recipe, const Nest& kept, const Ne
 size_t ReducePlan::ChooseFold(size_t width, size_t rows) const {
   const size_t block = kBlockVectors * kernel_->column_step;
   constexpr size_t kMinFoldedRows = 16;
-  const size_t exact = block / std::gcd(width, block);
+  // A block is a power of two.
+  const size_t exact = block >> __builtin_ctzl(width | block);
   const bool fits = exact * width <= std::min(16 * block, max_outputs_);
   if (fits && rows >= kMinFoldedRows * exact) return exact;
   if (width >= block) return 1;
   // Too few rows to wait for whole blocks. Each fold adds to the work of combining the parts.
-  return rows * width >= 64 * block  ? 4 * block / width
-         : rows * width >= 4 * block ? DivideRoundingUp(block / 2, width)
-                                     : 1;
+  if (rows * width >= 64 * block) return 4 * block / width;
+  if (rows * width < 4 * block) return 1;
+  // A power of two most often leaves no rows over.
+  size_t fold = 1;
+  while (fold * width < block / 2) fold *= 2;
+  return fold;
 }
 
 // Wide rows are as many streams as there are rows in a call. Prefetchers follow only so many, and

@@ -61,9 +61,11 @@ class ReducePlan {
   void PlanTiles(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& nest, TableArena& arena);
   bool ChooseKernel(const ReduceRecipe& recipe, uint8_t ReduceKernel::*step, size_t width);
   bool PlanOneCall(const ReduceRecipe& recipe, const Nest& nest);
+  // These three take a contiguous reduced loop.
   bool PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
-  bool PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   bool PlanRuns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
+  bool PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
+
   bool PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced);
   void PlanGather(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced,
                   TableArena& arena);

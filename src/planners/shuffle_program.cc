@@ -73,6 +73,9 @@ class ProgramWriter {
         arena_(arena),
         budget_(request.rival_cost * steps * map.size / kCacheLine),
         store_cost_(2 + MisalignmentCost(steps * map.size, kernel.vector_bytes)),
+        overhead_(kernel.vector_bytes == kLaneBytes                                     ? 1
+                  : steps * map.size > kernel.vector_bytes && !request.readable.empty() ? 3
+                                                                                        : 2),
         has_own_sources_(request.readable.empty()),
         readable_(has_own_sources_ ? Span{0, kCovered} : request.readable) {
     readable_.Repeat(steps, request.stride);
@@ -101,12 +104,7 @@ class ProgramWriter {
       WriteTerm(store.loading, sources, term);
     }
     std::memcpy(record, &store, sizeof(store));
-    // Each load comes with a shuffle, and a wide vector with the work of joining its windows.
-
-    const size_t overhead = kernel_.vector_bytes > kLaneBytes ? 2 : 1;
-    cost_ += std::max(3 * store.terms * LoadsPerTerm(store.loading) * kernel_.window_cost / 2,
-                      store_cost_) +
-             overhead;
+    cost_ += std::max(TermsCost(store.loading, store.terms), store_cost_) + overhead_;
     return cost_ < budget_;
   }
 
@@ -135,25 +133,24 @@ class ProgramWriter {
     return sources;
   }
 
-  size_t LoadsPerTerm(Loading loading) const {
-    return loading == ShuffleStore::kEachWindow && kernel_.window_bytes != kernel_.vector_bytes ? 2
-                                                                                                : 1;
+  // Each load comes with a shuffle, and a wide vector with the work of joining its windows.
+  size_t TermsCost(Loading loading, size_t terms) const {
+    if (kernel_.window_bytes == kernel_.vector_bytes) return 3 * terms * kernel_.window_cost / 2;
+    return terms * (loading == ShuffleStore::kEachWindow ? 3 : 2);
   }
 
-  // The one with the fewest loads.
   Loading ChooseLoading(const Sources& sources) const {
     Loading best = ShuffleStore::kEachWindow;
-    if (LoadsPerTerm(best) == 1) return best;
-
-    size_t fewest = LoadsPerTerm(best) * CountTerms(best, sources, kMaxVectorBytes);
+    if (kernel_.window_bytes == kernel_.vector_bytes) return best;
+    size_t cheapest = TermsCost(best, CountTerms(best, sources, kMaxVectorBytes));
     for (const Loading loading : {ShuffleStore::kRepeatedWindow, ShuffleStore::kAdjacentWindows}) {
       const bool may_read_vector = !has_own_sources_ && readable_.size() >= kernel_.vector_bytes;
       if (loading == ShuffleStore::kAdjacentWindows && !may_read_vector) continue;
-
-      const size_t loads = CountTerms(loading, sources, fewest);
-      if (loads < fewest) {
+      const size_t most = DivideRoundingUp(cheapest, TermsCost(loading, 1));
+      const size_t terms = CountTerms(loading, sources, most);
+      if (terms < most) {
         best = loading;
-        fewest = loads;
+        cheapest = TermsCost(loading, terms);
       }
     }
     return best;
@@ -224,6 +221,7 @@ class ProgramWriter {
   TableArena& arena_;
   const size_t budget_;
   const size_t store_cost_;
+  const size_t overhead_;  // of a store: more if it is wide, or if passes share a source
   const bool has_own_sources_;
   Span readable_;
   size_t cost_ = 0;
@@ -245,7 +243,7 @@ void AddOverlapping(const ByteMap& map, const ShuffleRequest& request, size_t gr
   }
   const size_t steps =
       std::min(kLaneBytes / map.size, 1 + (kLaneBytes - request.readable.size()) / stride);
-  const size_t cost = 2 * table->shuffle.window_cost;
+  const size_t cost = (steps * map.size >= kLaneBytes * 3 / 4 ? 2 : 3) * table->shuffle.window_cost;
   const bool is_one_store = shuffle.program.steps * map.size <= shuffle.table->shuffle.vector_bytes;
   if (is_one_store || cost * shuffle.program.steps >= group_cost * steps) return;
 

@@ -144,10 +144,10 @@ class Shuffler {
     }
     if constexpr (kOwnSources) source = 0;
     Stepper targets(target, strip.groups.target);
-    constexpr size_t kUnroll = !V::kPermutes || kPrefetches || kLoads > 2 ? 1
-                               : kLoads == 1 && kWindows == 1             ? 4
-                                                                          : 2;
-    Repeat<kUnroll>(strip.groups.count, [&](size_t) SPK_LAMBDA {
+    // A group of one lane is so short that several share a branch and a prefetch.
+    constexpr bool kIsLane = V::kPermutes && V::kBytes == kLaneBytes && kLoads == 1;
+    constexpr size_t kUnroll = kIsLane ? 4 : V::kPermutes && !kPrefetches && kLoads <= 2 ? 2 : 1;
+    Repeat<kUnroll>(strip.groups.count, [&](size_t group) SPK_LAMBDA {
       uint8_t* to = targets();
       Vec value = kIsLater ? Load<Vec>(to) : constants;
       SPK_UNROLL
@@ -160,7 +160,7 @@ class Shuffler {
         SPK_UNROLL
         for (size_t i = 0; i != kLoads; ++i) offsets[i] += strides[i];
       } else {
-        if constexpr (kPrefetches) Prefetch(source + offsets[0] + strip.ahead);
+        if (kPrefetches && group % kUnroll == 0) Prefetch(source + offsets[0] + strip.ahead);
         source += strip.groups.source;
       }
     });
