@@ -26,7 +26,7 @@ enum Formula {
   // 8-bit values compare as unsigned and wider ones as signed.
   kMax,
   kProduct,
-  kExactSum,  // of 64-bit integers, in 128 bits
+  kExactSum,  // of 32-bit and 64-bit integers, for a mean: their kSum wraps
   kFormulaCount,
 };
 

@@ -22,13 +22,14 @@ struct PadOperator : CopyOperator {
   }
 };
 
-constexpr Engine kPadEngine = {[](spk_operator& op, size_t begin, size_t end) {
-                                 static_cast<PadOperator&>(op).pad.Run(op.input, op.output, begin,
-                                                                       end);
-                               },
-                               [](const spk_operator& op, Text& text) {
-                                 static_cast<const PadOperator&>(op).pad.Describe(text);
-                               }};
+constexpr Engine kPadEngine = {
+    [](spk_operator& op, size_t begin, size_t end) {
+      static_cast<PadOperator&>(op).pad.Run(op.input, op.output, begin, end);
+    },
+    [](const spk_operator& op, Text& text) {
+      static_cast<const PadOperator&>(op).pad.Describe(text);
+    },
+    [](spk_operator& op) { static_cast<PadOperator&>(op).pad.Finish(op.output); }};
 
 // A small constant pad is quickest as a fill of everything, and then a copy of the body.
 constexpr Engine kSmallPadEngine = {[](spk_operator& op, size_t, size_t) {

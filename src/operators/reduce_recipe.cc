@@ -66,7 +66,8 @@ uint64_t ModifierOf(spk_reduction reduction, Formula formula, const Type& type) 
            : formula == kSum            ? UINT64_MAX
                                         : 0;
   }
-  if (formula == kSum) return type.is_signed && type.storage != kInt64 ? type.sign_bit() : 0;
+  if (formula == kSum) return type.is_signed && type.is_quantized() ? type.sign_bit() : 0;
+  if (formula == kExactSum) return type.storage == kInt32 ? type.sign_bit() : 0;
   if (formula != kMax) return 0;
   const uint64_t to_unsigned = type.storage == kInt8 && type.is_signed ? type.sign_bit() : 0;
   return reduction == spk_reduce_min ? ~to_unsigned : to_unsigned;
@@ -95,7 +96,7 @@ spk_status MakeRecipe(spk_reduction reduction, spk_datatype datatype, const spk_
     return SPK_INVALID("output has zero point %" PRId32 " and scale %g, but %s needs the input's",
                        to.zero_point, static_cast<double>(to.scale), kReductions[reduction].name);
   }
-  if (type.storage == kInt64 && reduction == spk_reduce_mean) formula = kExactSum;
+  if (type.storage >= kInt32 && reduction == spk_reduce_mean) formula = kExactSum;
 
   *recipe = {&ReduceKernelsFor(ThisCpu().isa),
              type.storage,

@@ -77,7 +77,9 @@ void PadPlan::Plan(const Cpu& cpu, TableArena& arena) {
   body_.nest().FoldUnit();
   if (CopyPlan::FindCrossingLoop(cpu, body_.nest(), body_bytes) != 0) {
     copies_body_ = true;
+    body_start_ = body_.nest().target_offset;
     body_.Plan(cpu, body_bytes, arena);
+    for (size_t i = 0; i < depth_; ++i) axes_[i].stride = Signed(axes_[i].step_bytes);
     return PlanRowShuffles(cpu, bytes, arena);
   }
   // A shuffle makes fewer stores, and better aligned ones. That tells on the shortest and the odd

@@ -6,7 +6,8 @@
 // or whole small planes, are one shuffle. Wider borders are a shuffle after the body's copy.
 // Anything else is a copy for each run.
 //
-// The body of a transposed view is left to a copy plan, and the sweep makes only the borders.
+// The body of a transposed view is left to a copy plan, and the sweep makes only the borders. If
+// they repeat the body, it follows that plan and reads the output, where they lie in order.
 #ifndef SRC_PLANNERS_PAD_PLAN_H_
 #define SRC_PLANNERS_PAD_PLAN_H_
 
@@ -27,8 +28,10 @@ class PadPlan {
   void AddAxis(size_t extent, size_t before, size_t after, ptrdiff_t stride);
   void Plan(const Cpu& cpu, TableArena& arena);
 
-  size_t tiles() const { return tiles_ + (copies_body_ ? body_.tiles() : 0); }
+  size_t tiles() const { return EarlyTiles() + (copies_body_ ? body_.tiles() : 0); }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  // Follows all tiles.
+  void Finish(uint8_t* target) const;
   __attribute__((cold)) void Describe(Text& text) const;
 
  private:
@@ -38,6 +41,8 @@ class PadPlan {
     Loop planes;
     bool skips_body;  // they pass over nothing but the body, and another plan copies it
   };
+
+  size_t EarlyTiles() const { return copies_body_ && mode_ != spk_pad_constant ? 0 : tiles_; }
 
   // Fills the nest of `body_`, and returns its size.
   size_t DescribeBody();
@@ -70,6 +75,7 @@ class PadPlan {
 
   bool copies_body_;
   CopyPlan body_;
+  ptrdiff_t body_start_;  // in the output
   Copier copier_;
   const MoveKernels* pad_table_;  // NULL unless the pad kernel makes the rows
   PaddedRow row_;

@@ -6,11 +6,18 @@
 namespace spk {
 
 void PadPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
-  for (size_t tile = begin; tile < std::min(end, tiles_); ++tile) {
-    RunTile(source + source_offset_, target, tile);
+  const size_t early = EarlyTiles();
+  for (size_t tile = begin; tile < std::min(end, early); ++tile) {
+    RunTile(copies_body_ ? target + body_start_ : source + source_offset_, target, tile);
   }
   copier_.Finish();
-  if (end > tiles_) body_.Run(source, target, std::max(begin, tiles_) - tiles_, end - tiles_);
+  if (end > early) body_.Run(source, target, std::max(begin, early) - early, end - early);
+}
+
+void PadPlan::Finish(uint8_t* target) const {
+  if (EarlyTiles() == tiles_) return;
+  for (size_t tile = 0; tile < tiles_; ++tile) RunTile(target + body_start_, target, tile);
+  copier_.Finish();
 }
 
 void PadPlan::RunTile(const uint8_t* source, uint8_t* target, size_t tile) const {

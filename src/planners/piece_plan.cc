@@ -66,10 +66,11 @@ void PiecePlan::PlanTiles(const Cpu& cpu) {
 void PiecePlan::PlanTranspose(const Cpu& cpu, TableArena& arena) {
   const size_t unit = pieces_[0].bytes;
   // Tiles of odd units read past their rows, which only a single source has room for.
-  const bool has_kernel = unit != 0 && HasTiles(unit) &&
-                          (IsPowerOfTwo(unit) || (direction_ == kSplit && count_ > kMaxChannels));
+  const bool has_kernel = count_ <= kMaxChannels
+                              ? IsPowerOfTwo(unit)
+                              : direction_ == kSplit || (IsPowerOfTwo(unit) && unit < kLaneBytes);
   if (count_ < 2 || count_ > TransposePlan::kMaxUncutSide || rows_ < kMinTransposedRows ||
-      !has_kernel ||
+      unit == 0 || !HasTiles(unit) || !has_kernel ||
       !std::all_of(pieces_, pieces_ + count_, [&](const Piece& p) { return p.bytes == unit; })) {
     return;
   }

@@ -250,6 +250,14 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
 
 // Over the reduced loops from `first` on, for a tile that is `width` elements wide.
 void ReducePlan::PlanColumnSweep(const Nest& reduced, size_t first, size_t width) {
+  // A few rows do not outweigh a call, so the kernel gets the next loop if that is much longer.
+  constexpr size_t kFewRows = 8;
+  const Loop innermost = reduced.LoopOrOnce(first);
+  if (fold_ == 1 && innermost.count <= kFewRows &&
+      reduced.LoopOrOnce(first + 1).count >= 4 * innermost.count) {
+    sweep_.Walk(innermost);
+    ++first;
+  }
   const Loop rows = reduced.LoopOrOnce(first);
   row_stride_ = rows.source;
   ChooseRowsPerCall(width * fold_, fold_ == 1 ? rows.count : rows.count / fold_, rows.source);

@@ -169,10 +169,12 @@ size_t TransposePlan::Cost() const {
   } else if (family_ == kZip || family_ == kUnzip) {
     cost = units * unit / kLaneBytes;
   } else {
-    // Whole tiles are paid for, at about three loads a lane, and more for the four rounds of bytes.
+    // Whole tiles are paid for, at about three loads a lane. Storing lane by lane costs more, and
+    // so do the shuffles of odd units and a fourth round of zips.
     const size_t side = UnitsPerLane(unit);
     const size_t lanes = RoundUp(matrix_.rows, side) * DivideRoundingUp(matrix_.columns, side);
-    cost += lanes * (unit == 1 && min_rows_ <= side && min_columns_ <= side ? 5 : 3);
+    const bool stores_lanes = min_rows_ <= side;
+    cost += lanes * (3 + (stores_lanes ? (unit == 1 ? 2 : 1) : 0) + (IsPowerOfTwo(unit) ? 0 : 1));
   }
   if (writes_past_rows_ && !target_is_dense_) {
     cost += matrix_.columns * MoveCost(matrix_.rows * unit);

@@ -195,9 +195,9 @@ class ReduceKernelTest : public TableTest<ReduceKernels> {
   }
 
   void ExpectAllEntries() const {
-    ExpectKernels({{"portable", 27},
+    ExpectKernels({{"portable", 28},
                    {"sse41", 8},
-                   {"avx2", 25},
+                   {"avx2", 26},
                    {"avx512", 12},
                    {"neon", 12},
                    {"neonfp16", 4}});

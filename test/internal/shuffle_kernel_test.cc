@@ -197,7 +197,7 @@ TEST_P(MoveKernelTest, ShuffleAndGather) {
   if (kernel.gather != nullptr) {
     Try("gather", 2000, [&](Random& random) { return TryShuffle(random, kernel, true); });
   }
-  ExpectKernels({{"portable", 2}, {"sse41", 2}, {"avx2", 2}, {"avx512vbmi", 2}, {"neon", 2}});
+  ExpectKernels({{"sse41", 2}, {"avx2", 2}, {"avx512vbmi", 2}, {"neon", 2}});
 }
 
 }  // namespace

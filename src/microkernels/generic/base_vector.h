@@ -17,9 +17,11 @@ struct BaseVector {
   using Floats = Vector<float, kBytes>;
   using Words = Vector<uint32_t, kBytes>;
 
-  static constexpr size_t kWindowBytes = kLaneBytes;  // what LookupInWindow can reach
-  static constexpr size_t kLookupCost = 1;            // in loads
-  static constexpr bool kPermutes = true;   // if so: Permute, which picks bytes within lanes
+  // LookupInWindow(others, windows, indices) takes byte indices[i] of its window, where that is not
+  // kNoByte and `others` therefore holds 0.
+  static constexpr size_t kWindowBytes = kLaneBytes;
+  static constexpr size_t kLookupCost = 1;  // in loads
+  static constexpr bool kPermutes = true;   // if so: LookupInWindow, and Permute within lanes
   static constexpr bool kHasMasks = false;  // if so: MoveFirst
   static constexpr bool kStreams = false;   // if so: Stream and FinishStreaming
 

@@ -166,7 +166,7 @@ SPK_INLINE void MoveUnits(Mover move, const uint8_t* source, uint8_t* target, co
     for (size_t column = 0; column < m.columns; ++column) {
       const uint8_t* from = source + Signed(b) * m.batch.source + Signed(column) * m.source_step;
       Stepper to(target + Signed(b) * m.batch.target + m.target_rows[column], m.target_step);
-      Repeat<Smaller(Mover::kUnroll, 2)>(
+      Repeat<(Mover::kUnroll > 2 ? 2 : 1)>(
           m.rows, [&](size_t row) SPK_LAMBDA { move(from + m.source_rows[row], to()); });
     }
   }

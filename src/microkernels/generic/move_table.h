@@ -87,13 +87,14 @@ constexpr MoveKernels SpecialMoveKernelsOf(const char* name, const MoveKernels* 
   MoveKernels table = EmptyMoveKernels(name, narrower);
   if constexpr (V::kStreams) table.copy = CopyKernelsOf<V>();
   AddStreamedTiles<V>(table);
-  table.shuffle = ShuffleKernelOf<V>();
+
   AddChannels<V, 1>(table);
   AddChannels<V, 2>(table);
   AddChannels<V, 4>(table);
   AddChannels<V, 8>(table);
 
   if constexpr (V::kPermutes) {
+    table.shuffle = ShuffleKernelOf<V>();
     table.pad = PadRows<V>;
     table.tall_tiles[TileIndex(3)] = TallTransposer<V, 4, true>::Kernel();
     table.tall_tiles[TileIndex(7)] = TallTransposer<V, 8, true>::Kernel();

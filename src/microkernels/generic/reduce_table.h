@@ -65,7 +65,8 @@ constexpr ReduceKernels AllReduceKernelsOf(const char* name, const ReduceKernels
   AddFloat<V, Plain<double>>(kernels[kF64]);
   kernels[kInt16][kSum] = KernelOf<Policy<V, Widened<uint16_t>, Sum>>(FinishQuantized<V, uint16_t>);
   kernels[kInt16][kMax] = ValueKernelOf<V, Plain<int16_t>, Max>();
-  kernels[kInt32][kSum] =
+  kernels[kInt32][kSum] = ValueKernelOf<V, Plain<uint32_t>, Sum>();
+  kernels[kInt32][kExactSum] =
       KernelOf<Policy<V, Widened<uint32_t>, Sum>>(FinishExact<uint64_t, uint32_t>);
   kernels[kInt32][kMax] = ValueKernelOf<V, Plain<int32_t>, Max>();
   kernels[kInt32][kProduct] = ValueKernelOf<V, Plain<uint32_t>, Product>();

@@ -25,7 +25,6 @@ class Shuffler {
   }
   // As many as leave the windows' addresses in registers.
   static constexpr size_t MaxTerms(Loading loading) {
-    if (!V::kPermutes) return 1;
     if (kWindows == 1 || loading == ShuffleStore::kAdjacentWindows) return 4;
     return (kOwnSources ? 6 : 8) / LoadsPerTerm(loading);
   }
@@ -145,8 +144,8 @@ class Shuffler {
     if constexpr (kOwnSources) source = 0;
     Stepper targets(target, strip.groups.target);
     // A group of one lane is so short that several share a branch and a prefetch.
-    constexpr bool kIsLane = V::kPermutes && V::kBytes == kLaneBytes && kLoads == 1;
-    constexpr size_t kUnroll = kIsLane ? 4 : V::kPermutes && !kPrefetches && kLoads <= 2 ? 2 : 1;
+    constexpr bool kIsLane = V::kBytes == kLaneBytes && kLoads == 1;
+    constexpr size_t kUnroll = kIsLane ? 4 : !kPrefetches && kLoads <= 2 ? 2 : 1;
     Repeat<kUnroll>(strip.groups.count, [&](size_t group) SPK_LAMBDA {
       uint8_t* to = targets();
       Vec value = kIsLater ? Load<Vec>(to) : constants;
@@ -188,15 +187,14 @@ void Shuffle(const ShuffleProgram& program, const uint8_t* source, uint8_t* targ
   constexpr size_t kLongRow = 8 * kCacheLine;
   const ptrdiff_t row = Signed(inner.count - 1) * inner.source;
   const auto address = reinterpret_cast<uintptr_t>(source);
-  if constexpr (V::kPermutes) {
-    const bool is_broken_up =
-        row < -Signed(kLongRow) ||
-        (row > Signed(kLongRow) && (outer.source < 0 || outer.source - inner.source > row));
-    if (program.prefetches || (outer.count > 1 && is_broken_up)) {
-      return Shuffler<V, false, true>::Run(program, address, target, inner, outer);
-    }
+  const bool is_broken_up =
+      row < -Signed(kLongRow) ||
+      (row > Signed(kLongRow) && (outer.source < 0 || outer.source - inner.source > row));
+  if (program.prefetches || (outer.count > 1 && is_broken_up)) {
+    Shuffler<V, false, true>::Run(program, address, target, inner, outer);
+  } else {
+    Shuffler<V, false>::Run(program, address, target, inner, outer);
   }
-  Shuffler<V, false>::Run(program, address, target, inner, outer);
 }
 
 template <class V>

@@ -187,14 +187,14 @@ class TileTransposer {
         batch_{matrix.batch.count, matrix.batch.source, matrix.batch.target},
         ahead_(matrix.ahead) {
     if constexpr (kWidened) {
-      const auto& widening = Widening<kSlot>::For(unit_);
+      const auto& widening = Widening<kSlot>::For(unit());
       spread_ = RepeatLane<V>(widening.spread.values);
       pack_ = RepeatLane<V>(widening.pack.values);
       pack_ends_ = RepeatLane<V>(widening.pack_ends.values);
     }
   }
 
-  SPK_INLINE size_t unit() const { return kWidened ? unit_ : kSlot; }
+  SPK_INLINE size_t unit() const { return !kWidened ? kSlot : kSlot == 4 ? 3 : unit_; }
 
   template <Fit kFit>
   SPK_INLINE size_t TileRows() const {

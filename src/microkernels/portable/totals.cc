@@ -136,7 +136,9 @@ constexpr TotalKernels Table() {
   kernels[kInt16][kSum] =
       TotalOf<Sum, uint32_t, uint64_t>(FinishQuantizedTotals<uint16_t>, INT32_MAX / UINT16_MAX);
   kernels[kInt16][kMax] = OwnTotalOf<Max, Plain<int16_t>>();
-  kernels[kInt32][kSum] = TotalOf<Sum, uint64_t, Int128>(FinishExact<Int128, uint32_t>, UINT32_MAX);
+  kernels[kInt32][kSum] = OwnTotalOf<Sum, Plain<uint32_t>>();
+  kernels[kInt32][kExactSum] =
+      TotalOf<Sum, uint64_t, Int128>(FinishExact<Int128, uint32_t>, UINT32_MAX);
   kernels[kInt32][kMax] = OwnTotalOf<Max, Plain<int32_t>>();
   kernels[kInt32][kProduct] = OwnTotalOf<Product, Plain<uint32_t>>();
   kernels[kInt64][kSum] = OwnTotalOf<Sum, Plain<uint64_t>>();

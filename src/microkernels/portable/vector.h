@@ -11,16 +11,6 @@ namespace {
 // LoadChannels splits interleaved pixels into a vector for each channel. StoreChannels joins them.
 struct Portable : OneLaneVector, LanewiseChannels<Portable> {
   static constexpr bool kPermutes = false;
-  static constexpr size_t kLookupCost = 48;
-
-  // Takes byte indices[i] of its window, where that is not kNoByte and `others` therefore holds 0.
-  __attribute__((noinline)) static Vec LookupInWindow(Vec others, Vec window, Vec indices) {
-    uint8_t picked[kBytes];
-    _Pragma("GCC unroll 1") for (size_t i = 0; i < kBytes; ++i) {
-      picked[i] = window[indices[i] % kBytes];
-    }
-    return Select(As<Vec>(indices == kNoByte), others, Load<Vec>(picked));
-  }
 
   // A dozen instructions, which would make the f16 kernels three times their size.
   template <class V>
