@@ -31,7 +31,7 @@ enum Formula {
 };
 
 // An f32 sum rounds at most 96 + 8 + 32 times on any value's way, which is within 1e-5 / 2^-24.
-constexpr size_t kMaxRowVectors = size_t{4} * 96;  // of row_step, in a row of a `rows` call
+constexpr size_t kMaxRowVectors = size_t{4} * 96;  // of row_step, in a row that a `rows` call sums
 constexpr size_t kMaxColumnRows = 64;              // in one `columns` call
 constexpr size_t kMaxCallsPerFlush = 32;
 

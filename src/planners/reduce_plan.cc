@@ -145,7 +145,9 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
   ahead_ = 16 * kCacheLine;
   row_stride_ = rows.source;
   const size_t step = kernel_->row_step;
-  sweep_.Cut(kInner, row, (kMaxRowVectors - kBlockVectors) * step, step);
+  const size_t longest =
+      totals_->max_values == 0 ? kTileBytes / element_ : (kMaxRowVectors - kBlockVectors) * step;
+  sweep_.Cut(kInner, row, longest, step);
   sweep_.WalkFrom(reduced, 1);
 
   // A call gets enough rows to outweigh it, however long the sweep is.

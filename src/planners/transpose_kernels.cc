@@ -126,8 +126,6 @@ void TransposePlan::ChooseZipKernels(const Cpu& cpu, size_t columns) {
 
 // These kernels come back to each source line four times, so the caches must hold a tile's rows.
 void TransposePlan::ChooseKernelAlongTarget(const Cpu& cpu, const Nest& nest, size_t bytes) {
-  // A smaller tensor is near enough that prefetching gains less than these kernels lose.
-  constexpr size_t kMinBytes = size_t{4} << 20;
   const size_t unit = matrix_.unit;
   if (route_ == kStaged && unit % kCacheLine == 0) {
     size_t steps = 0;
@@ -137,7 +135,8 @@ void TransposePlan::ChooseKernelAlongTarget(const Cpu& cpu, const Nest& nest, si
   if (family_ != kTallTiles || reads_past_rows_ || row_stride_ % kConflictingStride == 0) return;
   const size_t index = TileIndex(unit);
   const size_t shortest = tiling_.ShortestSide(kRows) * rows_per_step_ * unit;
-  if (route_ == kDirect && bytes >= kMinBytes && shortest >= kCacheLine &&
+  // While a tensor stays in the cache, prefetching gains less than these kernels lose.
+  if (route_ == kDirect && bytes >= cpu.uncached_bytes / 2 && shortest >= kCacheLine &&
       matrix_.rows <= RowsThatFitCache(row_stride_)) {
     const TransposeFn kernel = FirstPresent(
         cpu, [&](const MoveKernels& table) { return table.tiles_along_target[index]; });

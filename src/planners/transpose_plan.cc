@@ -107,7 +107,7 @@ TransposePlan::TileShape TransposePlan::ChooseShape(const Cpu& cpu) const {
   // Memory is quickest at long reads, which a prefetch then keeps in the L2 cache.
   if (copier_.streams() && !has_channels()) {
     const size_t bytes = matrix_.unit < kCacheLine ? 4 * kTileBytes : kTileBytes;
-    return {bytes, std::max(2 * square, 16 * kCacheLine), square};
+    return {bytes, std::max(2 * square, 16 * kCacheLine), std::max(square, 4 * kCacheLine)};
   }
   if (route_ == kZipped) {
     return {kBufferBytes * 7 / 8, (matrix_.unit == 1 ? 3 : 4) * kCacheLine, kCacheLine};

@@ -95,7 +95,8 @@ class TransposePlan {
   void RunStaged(const Tile& tile, uint8_t* buffer) const;
   void Unstage(const uint8_t* buffer, const Matrix& staged, uint8_t* target,
                const ptrdiff_t* target_rows) const;
-  void FetchNextTile(const Tile& tile, size_t first_row, size_t end_row) const;
+  inline void FetchRows(uintptr_t source, const Matrix& matrix, size_t first_row,
+                        size_t end_row) const;
   void Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target, const Matrix&) const;
   void TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_t* target, Matrix) const;
 

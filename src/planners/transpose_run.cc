@@ -39,6 +39,24 @@ void TransposePlan::ForEachTile(const uint8_t* source, uint8_t* target, size_t b
   copier_.Finish();
 }
 
+// A tile is too many short streams for a hardware prefetcher. Always inlined, since compilers drop
+// a call that only prefetches.
+__attribute__((always_inline)) inline void TransposePlan::FetchRows(uintptr_t source,
+                                                                    const Matrix& matrix,
+                                                                    size_t first_row,
+                                                                    size_t end_row) const {
+  const size_t row_bytes = (matrix.columns - 1) * matrix.source_step + matrix.unit;
+  for (size_t b = 0; b < matrix.batch.count; ++b) {
+    for (size_t row = first_row; row < end_row; ++row) {
+      const uintptr_t start = source + b * matrix.batch.source + source_rows_[row];
+      for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
+           line += kCacheLine) {
+        PrefetchToL2(line);
+      }
+    }
+  }
+}
+
 void TransposePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
   const bool streams = stream_tiles_ != nullptr && AddressOf(target) % kCacheLine == 0;
   if (route_ != kDirect && !streams) return RunBuffered(source, target, begin, end);
@@ -79,7 +97,9 @@ void TransposePlan::RunZipped(const Tile& tile, uint8_t* buffer) const {
       for (size_t group = 0; group < groups; group += per_call) {
         const size_t count = std::min(per_call, groups - group);
         const size_t row = top + group * zipped_rows_;
-        if (b == 0) FetchNextTile(tile, row, row + count * zipped_rows_);
+        if (b == 0 && matrix.ahead != 0) {
+          FetchRows(AddressOf(source) + matrix.ahead, matrix, row, row + count * zipped_rows_);
+        }
         const ptrdiff_t* sources = source_rows_ + row;
         uint8_t* to = buffer + buffer_rows_[group];
         if (zipped_rows_ == 1) {
@@ -111,7 +131,7 @@ void TransposePlan::RunStaged(const Tile& tile, uint8_t* buffer) const {
   // Units of whole lines are copied too quickly for a prefetch to run beside them.
   const bool fetches = matrix.ahead != 0 && matrix.unit < kCacheLine;
   const size_t group = fetches ? RoundUp(kRowsPerFetch, min_rows_) : matrix.rows;
-  size_t fetched = 0;
+
   Matrix part = matrix;
   part.target_rows = buffer_rows_;
   part.is_even = has_even_source_;
@@ -121,14 +141,12 @@ void TransposePlan::RunStaged(const Tile& tile, uint8_t* buffer) const {
     done = std::min(done, matrix.columns - part.columns);
     part.batch.target = Signed(part.columns * buffer_pitch_);
     const ptrdiff_t start = tile.position + Signed(done) * matrix.source_step;
+    const ptrdiff_t next = done + part.columns < matrix.columns
+                               ? start + Signed(part.columns) * matrix.source_step
+                               : tile.position + matrix.ahead;
     for (size_t row = 0; row < matrix.rows; row += part.rows) {
       part.rows = matrix.rows - row < 2 * group ? matrix.rows - row : group;
-      if (fetches) {
-        // As much of the next tile as is done of this one.
-        const size_t due = (done * matrix.rows + (row + part.rows) * part.columns) / matrix.columns;
-        FetchNextTile(tile, fetched, due);
-        fetched = due;
-      }
+      if (fetches) FetchRows(AddressOf(tile.source) + next, part, row, row + part.rows);
       // Evenly spaced rows count from the first.
       part.source_rows = source_rows_ + (part.is_even ? 0 : row);
       Transpose(tile.source, start + (part.is_even ? source_rows_[row] : 0),
@@ -136,23 +154,6 @@ void TransposePlan::RunStaged(const Tile& tile, uint8_t* buffer) const {
     }
     part.rows = matrix.rows;
     Unstage(buffer, part, tile.target, target_rows_ + done);
-  }
-}
-
-// A tile is too many short streams for a hardware prefetcher.
-void TransposePlan::FetchNextTile(const Tile& tile, size_t first_row, size_t end_row) const {
-  const Matrix& matrix = tile.matrix;
-  if (matrix.ahead == 0) return;
-  const size_t row_bytes = (matrix.columns - 1) * matrix.source_step + matrix.unit;
-  const uintptr_t next = AddressOf(tile.source) + tile.position + matrix.ahead;
-  for (size_t b = 0; b < matrix.batch.count; ++b) {
-    for (size_t row = first_row; row < end_row; ++row) {
-      const uintptr_t start = next + b * matrix.batch.source + source_rows_[row];
-      for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
-           line += kCacheLine) {
-        PrefetchToL2(line);
-      }
-    }
   }
 }
 
