@@ -100,9 +100,9 @@ Buffers::Buffers(const Case& c, const Tensors& inputs, const Placement& placemen
   WriteInputs(inputs);
 }
 
-void Buffers::WriteInputs(const Tensors& inputs) const {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    std::copy(inputs[i].begin(), inputs[i].end(), inputs_.pointers[i]);
+void Buffers::Side::Write(const Tensors& tensors) const {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    std::copy(tensors[i].begin(), tensors[i].end(), pointers[i]);
   }
 }
 

@@ -32,7 +32,8 @@ class Buffers {
 
   Tensors Inputs() const { return inputs_.Read(); }
   Tensors Outputs() const { return outputs_.Read(); }
-  void WriteInputs(const Tensors& inputs) const;
+  void WriteInputs(const Tensors& inputs) const { inputs_.Write(inputs); }
+  void WriteOutputs(const Tensors& outputs) const { outputs_.Write(outputs); }
   bool InputsAre(const Tensors& inputs) const;
   void FillOutputs(uint8_t byte) const;
   bool CanariesIntact() const;
@@ -41,6 +42,7 @@ class Buffers {
   struct Side {
     Side(const std::vector<size_t>& capacities, const Case& c, Guard guard, size_t misalignment);
     Tensors Read() const;
+    void Write(const Tensors& tensors) const;
 
     std::vector<GuardedBuffer> buffers;
     std::vector<uint8_t*> pointers;

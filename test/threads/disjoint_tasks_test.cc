@@ -35,6 +35,17 @@ class Ledger {
     buffers_.FillOutputs(background);
   }
 
+  // Puts back what the tasks wrote, for the caller's last step to read.
+  void Replay(uint8_t background) const {
+    Tensors outputs = values_;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      for (size_t byte = 0; byte < outputs[i].size(); ++byte) {
+        if (writers_[i][byte] >= kCaller) outputs[i][byte] = background;
+      }
+    }
+    buffers_.WriteOutputs(outputs);
+  }
+
   const Tensors& values() const { return values_; }
   size_t shared_bytes() const { return shared_bytes_; }
 
@@ -46,6 +57,7 @@ class Ledger {
 
   void Record(size_t output, size_t byte, uint16_t writer, uint8_t value) {
     uint16_t& known = writers_[output][byte];
+    if (writer == kCaller && known < kCaller && value == values_[output][byte]) return;  // replayed
     if (known != kNobody && known != writer) ++shared_bytes_;
     known = writer;
     values_[output][byte] = value;
@@ -76,9 +88,10 @@ size_t CheckTasksAlone(const Case& c, size_t threads, const Placement& placement
         task(i);
         ledger.Collect(static_cast<uint16_t>(i), background);
       }
+      ledger.Replay(background);
     });
     EXPECT_EQ(launch(op.get()), spk_status_success);
-    // Small work, and the last step of a reduction, run on the calling thread.
+    // Small work, and the last step of a reduction or a pad, run on the calling thread.
     ledger.Collect(Ledger::kCaller, background);
   }
   EXPECT_EQ(ledger.shared_bytes(), 0U) << Describe(op.get());

@@ -15,6 +15,13 @@
 // Arrays of vectors stay in registers only if every use is inlined and every loop unrolled.
 #define SPK_INLINE inline __attribute__((always_inline))
 #define SPK_LAMBDA __attribute__((always_inline))
+// If GCC can see that a callee leaves the AVX registers alone, it forgets to clear their upper
+// halves, and the SSE code that follows the kernel stalls.
+#if defined(__AVX__) && !defined(__clang__)
+#define SPK_OUTLINE __attribute__((noipa))
+#else
+#define SPK_OUTLINE __attribute__((noinline))
+#endif
 #define SPK_UNROLL _Pragma("GCC unroll 16")
 
 namespace spk {

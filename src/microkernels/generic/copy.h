@@ -129,8 +129,7 @@ SPK_INLINE void MoveShort(const uint8_t* source, uint8_t* target, size_t bytes) 
 }
 
 template <class V>
-__attribute__((noinline)) void StreamingMover<V>::MovePart(const uint8_t* source, uint8_t* target,
-                                                           size_t bytes) {
+SPK_OUTLINE void StreamingMover<V>::MovePart(const uint8_t* source, uint8_t* target, size_t bytes) {
   MoveShort<V>(source, target, bytes);
 }
 
@@ -173,8 +172,8 @@ SPK_INLINE void MoveUnits(Mover move, const uint8_t* source, uint8_t* target, co
 }
 
 template <class V>
-__attribute__((noinline)) void CopyExactRows(const uint8_t* source, uint8_t* target, size_t unit,
-                                             const Loop& inner, const Loop& outer) {
+SPK_OUTLINE void CopyExactRows(const uint8_t* source, uint8_t* target, size_t unit,
+                               const Loop& inner, const Loop& outer) {
   WithMover<V>(unit, [&](auto move) SPK_LAMBDA { MoveRows(move, source, target, inner, outer); });
 }
 

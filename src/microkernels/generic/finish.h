@@ -11,7 +11,7 @@ namespace spk {
 namespace {
 
 template <class V>
-__attribute__((noinline)) void CopyTail(const uint8_t* source, uint8_t* target, size_t bytes) {
+SPK_OUTLINE void CopyTail(const uint8_t* source, uint8_t* target, size_t bytes) {
   MoveShort<V>(source, target, bytes);
 }
 

@@ -29,50 +29,33 @@ class RowReducer {
  public:
   static constexpr size_t kMinWidth = kTakesShortRows ? P::kStep : kChains * P::kStep;
 
-  // Several rows share the work of adding up their lanes.
   static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     const RowReducer reducer(block);
-    const size_t rows = block.rows;
-    const ptrdiff_t stride = block.row_stride;
-    const bool is_long = !kTakesShortRows || reducer.whole_bytes_ >= kLongRowVectors * kStride;
-    Stepper next_row(source, stride);
-    for (size_t r = 0; r < rows; r += kRowsAtOnce) {
-      Vec chains[kRowsAtOnce];
-      if (is_long) {
-        reducer.LongRows(next_row, Smaller(rows - r, kRowsAtOnce), chains);
-      } else {
-        reducer.ShortRows(next_row, rows - r, chains);
-      }
-      Vec all = Merge<sizeof(Accumulator)>(chains[0], chains[1]);
-      if constexpr (kRowsAtOnce == 4) {
-        all = Merge<2 * sizeof(Accumulator)>(all, Merge<sizeof(Accumulator)>(chains[2], chains[3]));
-      }
-      reducer.Deliver(all, accumulators + r * sizeof(Accumulator));
+    if (!kTakesShortRows || reducer.whole_bytes_ >= kLongRowVectors * kStride) {
+      reducer.LongRows(source, accumulators);
+    } else {
+      reducer.ShortRows(source, accumulators);
     }
   }
 
  private:
   SPK_INLINE explicit RowReducer(const ReduceBlock& block)
-      : policy_(block.modifier, block.width % P::kStep),
+      : block_(block),
+        policy_(block.modifier, block.width % P::kStep),
         whole_bytes_(block.width / P::kStep * kStride),
         tail_offset_(block.width * P::kElement - kStride),
-        ahead_(block.ahead),
-        has_tail_(block.width % P::kStep != 0),
-        fresh_(block.fresh) {}
+        has_tail_(block.width % P::kStep != 0) {}
 
   // One row at a time, with a chain for each vector of a group.
-  SPK_INLINE void LongRows(Stepper<const uint8_t>& next_row, size_t count,
-                           Vec (&results)[kRowsAtOnce]) const {
-    SPK_UNROLL
-    for (Vec& result : results) result = Vec{};
-    for (size_t r = 0; r < count; ++r) {
-      const uint8_t* row = next_row();
+  SPK_INLINE void LongRows(const uint8_t* source, uint8_t* accumulators) const {
+    for (size_t r = 0; r < block_.rows; ++r) {
+      const uint8_t* row = source + Signed(r) * block_.row_stride;
       Vec chains[kChains];
       SPK_UNROLL
       for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
       size_t done = kChains * kStride;
       for (; done + kChains * kStride <= whole_bytes_; done += kChains * kStride) {
-        PrefetchLines<kChains * kStride>(row + done, ahead_);
+        PrefetchLines<kChains * kStride>(row + done, block_.ahead);
         SPK_UNROLL
         for (size_t i = 0; i < kChains; ++i) {
           chains[i] = Combine(chains[i], Read(row + done + i * kStride));
@@ -81,34 +64,42 @@ class RowReducer {
       if (has_tail_) chains[1] = Combine(chains[1], ReadTail(row));
       for (; done < whole_bytes_; done += kStride) chains[0] = Combine(chains[0], Read(row + done));
       const Vec all = Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3]));
-      // Not by index, which would put the results on the stack.
-      SPK_UNROLL
-      for (size_t i = 0; i < kRowsAtOnce; ++i) results[i] = i == r ? all : results[i];
+      Deliver<1>(all, accumulators + r * sizeof(Accumulator));
     }
   }
 
-  // A chain for each row. If fewer are `left`, the first stands in for the others.
-  SPK_INLINE void ShortRows(Stepper<const uint8_t>& next_row, size_t left,
-                            Vec (&chains)[kRowsAtOnce]) const {
-    const uint8_t* rows[kRowsAtOnce];
-    SPK_UNROLL
-    for (const uint8_t*& row : rows) row = next_row();
-    if (__builtin_expect(left < kRowsAtOnce, false)) {
+  // A chain for each of several rows, which then share the work of adding up their lanes.
+  SPK_INLINE void ShortRows(const uint8_t* source, uint8_t* accumulators) const {
+    Stepper next_row(source, block_.row_stride);
+    for (size_t r = 0; r < block_.rows; r += kRowsAtOnce) {
+      const uint8_t* rows[kRowsAtOnce];
       SPK_UNROLL
-      for (size_t i = 1; i < kRowsAtOnce; ++i) rows[i] = i < left ? rows[i] : rows[0];
-    }
-    SPK_UNROLL
-    for (size_t i = 0; i < kRowsAtOnce; ++i) {
-      chains[i] = Read(rows[i]);
-      PrefetchLines<1>(rows[i], ahead_);
-    }
-    for (size_t done = kStride; done < whole_bytes_; done += kStride) {
+      for (const uint8_t*& row : rows) row = next_row();
+      if (__builtin_expect(r + kRowsAtOnce > block_.rows, false)) {
+        SPK_UNROLL
+        for (size_t i = 1; i < kRowsAtOnce; ++i) rows[i] = r + i < block_.rows ? rows[i] : rows[0];
+      }
+      Vec chains[kRowsAtOnce];
       SPK_UNROLL
-      for (size_t i = 0; i < kRowsAtOnce; ++i) chains[i] = Combine(chains[i], Read(rows[i] + done));
-    }
-    if (has_tail_) {
-      SPK_UNROLL
-      for (size_t i = 0; i < kRowsAtOnce; ++i) chains[i] = Combine(chains[i], ReadTail(rows[i]));
+      for (size_t i = 0; i < kRowsAtOnce; ++i) {
+        chains[i] = Read(rows[i]);
+        PrefetchLines<1>(rows[i], block_.ahead);
+      }
+      for (size_t done = kStride; done < whole_bytes_; done += kStride) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kRowsAtOnce; ++i) {
+          chains[i] = Combine(chains[i], Read(rows[i] + done));
+        }
+      }
+      if (has_tail_) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kRowsAtOnce; ++i) chains[i] = Combine(chains[i], ReadTail(rows[i]));
+      }
+      Vec all = Merge<sizeof(Accumulator)>(chains[0], chains[1]);
+      if constexpr (kRowsAtOnce == 4) {
+        all = Merge<2 * sizeof(Accumulator)>(all, Merge<sizeof(Accumulator)>(chains[2], chains[3]));
+      }
+      Deliver<kRowsAtOnce>(all, accumulators + r * sizeof(Accumulator));
     }
   }
 
@@ -118,19 +109,12 @@ class RowReducer {
     return Combine(V::template ZipLow<kUnit>(a, b), V::template ZipHigh<kUnit>(a, b));
   }
 
-  // Folds a vector in halves until each row has one value, and adds those to their accumulators.
-  template <size_t kHalf = V::kBytes / 2>
+  // Folds a vector in halves until kCount values are left, and adds those to their accumulators.
+  template <size_t kCount, size_t kHalf = V::kBytes / 2>
   SPK_INLINE void Deliver(Vec values, uint8_t* target) const {
-    constexpr size_t kWanted = kRowsAtOnce * sizeof(Accumulator);
+    constexpr size_t kWanted = kCount * sizeof(Accumulator);
     if constexpr (kHalf < kWanted) {
-      if (!fresh_) {
-        // No wider than the last call's store, which is then forwarded at once.
-        using Parts = Vector<Bits<Smaller(kWanted, 8)>, V::kBytes>;
-        const Vec earlier = kWanted == kLaneBytes
-                                ? V::InsertLane(Vec{}, target, 0)
-                                : As<Vec>(Parts{Load<Bits<Smaller(kWanted, 8)>>(target)});
-        values = Combine(earlier, values);
-      }
+      if (!block_.fresh) values = Combine(Load<Vec>(target), values);
       Store(target, Load<Bits<kWanted>>(&values));
     } else {
       Vec upper;
@@ -141,7 +125,7 @@ class RowReducer {
       } else {
         upper = As<Vec>(As<Vector<uint64_t, V::kBytes>>(values) >> (8 * kHalf));
       }
-      Deliver<kHalf / 2>(Combine(values, upper), target);
+      Deliver<kCount, kHalf / 2>(Combine(values, upper), target);
     }
   }
 
@@ -155,12 +139,11 @@ class RowReducer {
     return Widen(policy_.KeepTail(policy_.Read(row + tail_offset_)));
   }
 
+  const ReduceBlock block_;
   const P policy_;
   const size_t whole_bytes_;
   const size_t tail_offset_;
-  const ptrdiff_t ahead_;
   const bool has_tail_;
-  const bool fresh_;
 };
 
 template <class P>

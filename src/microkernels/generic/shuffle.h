@@ -52,9 +52,8 @@ class Shuffler {
   using PassFn = void (*)(const uint8_t* term, const uint8_t* constants, uintptr_t source,
                           uint8_t* target, const Strip& strip);
 
-  __attribute__((noinline)) static void Sweep(const ShuffleProgram& program, uintptr_t source,
-                                              uint8_t* target, const Loop& along,
-                                              const Loop& across) {
+  SPK_OUTLINE static void Sweep(const ShuffleProgram& program, uintptr_t source, uint8_t* target,
+                                const Loop& along, const Loop& across) {
     // Short strips keep the passes close enough together for the prefetcher to see one stream.
     // They are shorter still where groups lie so that they share few cache sets.
     const auto first = Load<ShuffleStore>(program.begin);
@@ -122,9 +121,8 @@ class Shuffler {
   // A later pass adds its terms to what the passes before it have stored. Each is a function of its
   // own, because it needs all the registers.
   template <Loading kLoading, size_t kTerms, bool kIsLater>
-  __attribute__((noinline)) static void Pass(const uint8_t* term, const uint8_t* constant_bytes,
-                                             uintptr_t source, uint8_t* target,
-                                             const Strip& strip_in) {
+  SPK_OUTLINE static void Pass(const uint8_t* term, const uint8_t* constant_bytes, uintptr_t source,
+                               uint8_t* target, const Strip& strip_in) {
     constexpr size_t kPerTerm = LoadsPerTerm(kLoading);
     constexpr size_t kLoads = kTerms * kPerTerm;
     const Strip strip = strip_in;
