@@ -10,13 +10,21 @@ namespace {
 
 // What a kernel call should copy, to outweigh the call.
 constexpr size_t kCallBytes = 512;
-// Strips of a multiple of this many rows end with a whole batch of shuffle groups.
+// Strips of a multiple of this many rows mostly end with a whole shuffle group.
 constexpr size_t kRoundRows = 128;
 constexpr size_t kMinTransposedRows = 64;
 
 // In a joining shuffle's byte map, each piece has its own range of sources.
 constexpr unsigned kOriginShift = 16;
 constexpr size_t kMaxJoinedPieces = ByteMap::kMaxBytes;
+
+bool SuitsTranspose(PiecePlan::Direction direction, size_t unit, size_t pieces) {
+  if (unit == 0 || !HasTiles(unit)) return false;
+  if (pieces <= kMaxChannels) return IsPowerOfTwo(unit);
+  // Tiles of odd units read past their rows, which separate sources have no room for. Whole lanes
+  // are joined as quickly one by one.
+  return direction == PiecePlan::kSplit || (IsPowerOfTwo(unit) && unit < kLaneBytes);
+}
 
 uintptr_t AddressOfOrigin(const void* pieces, uint32_t origin) {
   return AddressOf(static_cast<const Piece*>(pieces)[origin >> kOriginShift].data) +
@@ -65,12 +73,8 @@ void PiecePlan::PlanTiles(const Cpu& cpu) {
 
 void PiecePlan::PlanTranspose(const Cpu& cpu, TableArena& arena) {
   const size_t unit = pieces_[0].bytes;
-  // Tiles of odd units read past their rows, which only a single source has room for.
-  const bool has_kernel = count_ <= kMaxChannels
-                              ? IsPowerOfTwo(unit)
-                              : direction_ == kSplit || (IsPowerOfTwo(unit) && unit < kLaneBytes);
   if (count_ < 2 || count_ > TransposePlan::kMaxUncutSide || rows_ < kMinTransposedRows ||
-      unit == 0 || !HasTiles(unit) || !has_kernel ||
+      !SuitsTranspose(direction_, unit, count_) ||
       !std::all_of(pieces_, pieces_ + count_, [&](const Piece& p) { return p.bytes == unit; })) {
     return;
   }

@@ -9,6 +9,7 @@
 
 #include "src/microkernels/move_kernels.h"
 #include "src/nest.h"
+#include "src/planners/move_costs.h"
 #include "src/planners/table_arena.h"
 
 namespace spk {
@@ -81,12 +82,6 @@ constexpr size_t kMinShuffledBytes = 1024;
 
 // The largest group whose table pays for itself.
 size_t AffordableBytes(size_t total_bytes, size_t rival_cost);
-
-// What the copy kernel spends on one unit, in loads: a store takes as long as two.
-size_t MoveCost(size_t unit);
-
-// The same for each cache line of a dense target, where `stride` is the source's.
-size_t DenseCopyCost(size_t unit, ptrdiff_t stride);
 
 // Gives a program for the widest kernel that can beat the rival, or none.
 Shuffle MakeShuffle(const MoveKernels& widest, const ByteMap& map, const ShuffleRequest& request,

@@ -2,6 +2,17 @@
 
 namespace spk {
 
+void Tiling::Cut(size_t side, const Loop& loop, size_t size, size_t least) {
+  size = std::max(size, least);
+  if (loop.count < size + least) {
+    sides_[side] = {kUncut, loop.count, loop.count};
+    return;
+  }
+  const size_t count = (loop.count - least) / size + 1;
+  sides_[side] = {depth_, size, loop.count - (count - 1) * size};
+  Walk({count, Signed(size) * loop.source, Signed(size) * loop.target});
+}
+
 Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes,
                       size_t tile_bytes) {
   constexpr size_t kCallBytes = 2048;

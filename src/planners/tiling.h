@@ -30,16 +30,7 @@ class Tiling {
 
   // Gives each tile `size` steps of a loop, as one of its sides. The last tile takes what is left,
   // and takes the one before it too if that is less than `least`.
-  void Cut(size_t side, const Loop& loop, size_t size, size_t least = 1) {
-    size = std::max(size, least);
-    if (loop.count < size + least) {
-      sides_[side] = {kUncut, loop.count, loop.count};
-      return;
-    }
-    const size_t count = (loop.count - least) / size + 1;
-    sides_[side] = {depth_, size, loop.count - (count - 1) * size};
-    Walk({count, Signed(size) * loop.source, Signed(size) * loop.target});
-  }
+  void Cut(size_t side, const Loop& loop, size_t size, size_t least = 1);
 
   // Gives each tile one step of a loop.
   void Walk(const Loop& loop) {

@@ -125,36 +125,37 @@ void TransposePlan::ChooseZipKernels(const Cpu& cpu, size_t columns) {
 }
 
 // These kernels come back to each source line four times, so the caches must hold a tile's rows.
-void TransposePlan::ChooseKernelAlongTarget(const Cpu& cpu, const Nest& nest, size_t bytes) {
-  const size_t unit = matrix_.unit;
-  if (route_ == kStaged && unit % kCacheLine == 0) {
-    size_t steps = 0;
-    for (size_t i = 0; i < nest.depth; ++i) steps |= nest.loops[i].target;
-    if (steps % kCacheLine == 0) stream_tiles_ = cpu.copy->stream_units;
-  }
-  if (family_ != kTallTiles || reads_past_rows_ || row_stride_ % kConflictingStride == 0) return;
-  const size_t index = TileIndex(unit);
-  const size_t shortest = tiling_.ShortestSide(kRows) * rows_per_step_ * unit;
-  // While a tensor stays in the cache, prefetching gains less than these kernels lose.
-  if (route_ == kDirect && bytes >= cpu.uncached_bytes / 2 && shortest >= kCacheLine &&
-      matrix_.rows <= RowsThatFitCache(row_stride_)) {
-    const TransposeFn kernel = FirstPresent(
-        cpu, [&](const MoveKernels& table) { return table.tiles_along_target[index]; });
-    if (kernel != nullptr) kernel_ = kernel;
-  }
-  if (route_ != kStaged || !copier_.streams()) return;
+bool TransposePlan::MayGoAlongTarget() const {
+  return family_ == kTallTiles && !reads_past_rows_ && row_stride_ % kConflictingStride != 0 &&
+         tiling_.ShortestSide(kRows) * rows_per_step_ * matrix_.unit >= kCacheLine;
+}
 
-  // Streaming without the buffer lets reads and writes overlap. Every tile's rows, and every step
-  // to another row, must be whole lines.
-  size_t sizes = matrix_.rows * unit | shortest;
+// For a source in memory, where their prefetching gains more than their order loses.
+void TransposePlan::ChooseTilesAlongTarget(const Cpu& cpu) {
+  if (!MayGoAlongTarget() || matrix_.rows > RowsThatFitCache(row_stride_)) return;
+  const TransposeFn kernel = FirstPresent(cpu, [&](const MoveKernels& table) {
+    return table.tiles_along_target[TileIndex(matrix_.unit)];
+  });
+  if (kernel != nullptr) kernel_ = kernel;
+}
+
+// Streaming without the buffer lets reads and writes overlap. Every tile's rows, and every step to
+// another row, must be whole lines.
+void TransposePlan::ChooseStreamKernel(const Cpu& cpu, const Nest& nest) {
+  const size_t unit = matrix_.unit;
+  size_t sizes = (tiling_.LongestSide(kRows) | tiling_.ShortestSide(kRows)) * rows_per_step_ * unit;
   for (size_t i = 0; i < nest.depth; ++i) {
     if (nest.loops[i].target > Signed(rows_per_step_ * unit) || nest.loops[i].target < 0) {
       sizes |= nest.loops[i].target;
     }
   }
   if (sizes % kCacheLine != 0) return;
-  stream_tiles_ =
-      FirstPresent(cpu, [&](const MoveKernels& table) { return table.streamed_tiles[index]; });
+  if (unit % kCacheLine == 0) {
+    stream_tiles_ = cpu.copy->stream_units;
+  } else if (MayGoAlongTarget()) {
+    stream_tiles_ = FirstPresent(
+        cpu, [&](const MoveKernels& table) { return table.streamed_tiles[TileIndex(unit)]; });
+  }
 }
 
 size_t TransposePlan::Cost() const {

@@ -75,7 +75,9 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
   }
   if (route_ == kZipped) PlanZipping(arena);
   if (route_ == kStaged) PlanStaging(cpu, arena);
-  if (buffers == kOneBuffer) ChooseKernelAlongTarget(cpu, nest, bytes);
+  if (buffers != kOneBuffer) return;
+  if (route_ == kStaged && copier_.streams()) ChooseStreamKernel(cpu, nest);
+  if (route_ == kDirect && bytes >= cpu.uncached_bytes / 2) ChooseTilesAlongTarget(cpu);
 }
 
 // Sides and tables for a small tensor would take longer to plan than it takes to copy.
@@ -142,6 +144,13 @@ void TransposePlan::CutSides(const Cpu& cpu, const MatrixSide& rows, const Matri
     return std::clamp(run / unit, StepsWithin(shape.bytes, other * unit, longest), longest);
   };
 
+  // A side that is little longer stays whole, unless it has a buffer to fit.
+  const auto cut = [&](const MatrixSide& side, Side name, size_t length, size_t least) {
+    if (buffers == kSeparateRows) length = std::max(length, kMaxUncutSide);
+    side.Cut(tiling_, name, length, route_ == kZipped ? length : kMaxSide, least, unit);
+    return tiling_.LongestSide(name) * side.inner_length();
+  };
+
   size_t wanted = room_beside(rows.length(), shape.source_run);
   // Target lines that a tile fills only in part must stay in the cache for the tile below.
   const bool stacks = IsPowerOfTwo(unit) && row_stride_ % kConflictingStride != 0 &&
@@ -150,9 +159,7 @@ void TransposePlan::CutSides(const Cpu& cpu, const MatrixSide& rows, const Matri
   if (route_ == kDirect && !has_channels() && !fills_lines && buffers == kOneBuffer) {
     wanted = std::min(wanted, std::max(columns.RowsThatFit(&Loop::target), line));
   }
-  // A side that is little longer stays whole, unless it has a buffer to fit.
-  columns.Cut(tiling_, kColumns, wanted, route_ == kZipped ? wanted : kMaxSide, min_columns_, unit);
-  matrix_.columns = tiling_.LongestSide(kColumns) * columns_per_step_;
+  matrix_.columns = cut(columns, kColumns, wanted, min_columns_);
 
   wanted = room_beside(matrix_.columns, shape.target_run);
   // The unit kernel comes back to a source line for each of its units.
@@ -161,8 +168,7 @@ void TransposePlan::CutSides(const Cpu& cpu, const MatrixSide& rows, const Matri
   }
   if (route_ == kStaged) wanted = StepsWithin(kBufferBytes / 2, unit, wanted);
   if (copier_.streams()) wanted = std::min(RoundUp(wanted, rows_per_step_), longest);
-  rows.Cut(tiling_, kRows, wanted, route_ == kZipped ? wanted : kMaxSide, min_rows_, unit);
-  matrix_.rows = tiling_.LongestSide(kRows) * rows_per_step_;
+  matrix_.rows = cut(rows, kRows, wanted, min_rows_);
 }
 
 // If the matrices are whole, a tile is a batch of them.

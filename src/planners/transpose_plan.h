@@ -6,11 +6,12 @@
 //
 // A tile takes one of three routes:
 //   direct  from the source to the target, and past the cache if its rows are whole lines.
-//   zipped  where rows lie so that they evict one another from the cache. A few source rows at a
+//   zipped  where source rows lie so that they evict one another from the cache. A few source rows
+//   at a
 //           time are zipped into a buffer, which is then a matrix of wider units with few target
 //           rows to a tile. So each side's lines are visited once.
 //   staged  transposed into a buffer, whose rows are then copied. This serves a kernel that writes
-//           past the ends of rows, and any other streamed output.
+//           past the ends of rows, target rows that alone conflict, and other streamed outputs.
 #ifndef SRC_PLANNERS_TRANSPOSE_PLAN_H_
 #define SRC_PLANNERS_TRANSPOSE_PLAN_H_
 
@@ -26,8 +27,7 @@ class MatrixSide;
 
 class TransposePlan {
  public:
-  // With kSeparateRows, up to this many rows or columns stay in one tile, if the unit has a tile
-  // kernel.
+  // With kSeparateRows, up to this many rows or columns stay in one tile.
   static constexpr size_t kMaxUncutSide = 32;
 
   enum Buffers { kOneBuffer, kSeparateRows };
@@ -75,7 +75,9 @@ class TransposePlan {
   void ChooseRoute(const Cpu& cpu, const MatrixSide& rows, const MatrixSide& columns,
                    Buffers buffers);
   void ChooseZipKernels(const Cpu& cpu, size_t columns);
-  void ChooseKernelAlongTarget(const Cpu& cpu, const Nest& nest, size_t bytes);
+  bool MayGoAlongTarget() const;
+  void ChooseTilesAlongTarget(const Cpu& cpu);
+  void ChooseStreamKernel(const Cpu& cpu, const Nest& nest);
 
   // transpose_plan.cc
   bool PlanOneCall(const Cpu& cpu, const Nest& nest, size_t across);
@@ -92,11 +94,12 @@ class TransposePlan {
   void ForEachTile(const uint8_t* source, uint8_t* target, size_t begin, size_t end, Body) const;
   void RunBuffered(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
   void RunZipped(const Tile& tile, uint8_t* buffer) const;
+  void ZipRows(const uint8_t* source, const Matrix& matrix, size_t top, size_t groups,
+               uint8_t* buffer) const;
   void RunStaged(const Tile& tile, uint8_t* buffer) const;
   void Unstage(const uint8_t* buffer, const Matrix& staged, uint8_t* target,
                const ptrdiff_t* target_rows) const;
-  inline void FetchRows(uintptr_t source, const Matrix& matrix, size_t first_row,
-                        size_t end_row) const;
+  inline void FetchRows(uintptr_t source, size_t columns, size_t first_row, size_t end_row) const;
   void Transpose(const uint8_t* source, ptrdiff_t position, uint8_t* target, const Matrix&) const;
   void TransposeAtEnd(const uint8_t* source, ptrdiff_t room, uint8_t* target, Matrix) const;
 

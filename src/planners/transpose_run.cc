@@ -42,17 +42,15 @@ void TransposePlan::ForEachTile(const uint8_t* source, uint8_t* target, size_t b
 // A tile is too many short streams for a hardware prefetcher. Always inlined, since compilers drop
 // a call that only prefetches.
 __attribute__((always_inline)) inline void TransposePlan::FetchRows(uintptr_t source,
-                                                                    const Matrix& matrix,
+                                                                    size_t columns,
                                                                     size_t first_row,
                                                                     size_t end_row) const {
-  const size_t row_bytes = (matrix.columns - 1) * matrix.source_step + matrix.unit;
-  for (size_t b = 0; b < matrix.batch.count; ++b) {
-    for (size_t row = first_row; row < end_row; ++row) {
-      const uintptr_t start = source + b * matrix.batch.source + source_rows_[row];
-      for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
-           line += kCacheLine) {
-        PrefetchToL2(line);
-      }
+  const size_t row_bytes = (columns - 1) * matrix_.source_step + matrix_.unit;
+  for (size_t row = first_row; row < end_row; ++row) {
+    const uintptr_t start = source + source_rows_[row];
+    for (uintptr_t line = start - start % kCacheLine; line < start + row_bytes;
+         line += kCacheLine) {
+      PrefetchToL2(line);
     }
   }
 }
@@ -81,48 +79,49 @@ __attribute__((noinline)) void TransposePlan::RunBuffered(const uint8_t* source,
 
 void TransposePlan::RunZipped(const Tile& tile, uint8_t* buffer) const {
   const Matrix& matrix = tile.matrix;
-  const size_t unit = matrix.unit;
-  const auto wide_unit = Signed(zipped_rows_ * unit);
-  const auto pitch = Signed(buffer_pitch_);
+  const size_t wide_unit = zipped_rows_ * matrix.unit;
   for (size_t b = 0; b < matrix.batch.count; ++b) {
     const uint8_t* source = tile.source + tile.position + Signed(b) * matrix.batch.source;
     uint8_t* target = tile.target + Signed(b) * matrix.batch.target;
+    // Rows that the buffer or its groups leave over come last, moved back to make up enough.
     for (size_t top = 0; top < matrix.rows;) {
       const size_t rows = std::clamp(matrix.rows - top, min_rows_, buffered_rows_);
       const size_t groups = rows / zipped_rows_;
       top = std::min(top, matrix.rows - rows);
-      const size_t per_call = zipped_rows_ != 1 && !has_even_source_ ? 1
-                              : matrix.ahead != 0                    ? kRowsPerFetch / zipped_rows_
-                                                                     : groups;
-      for (size_t group = 0; group < groups; group += per_call) {
-        const size_t count = std::min(per_call, groups - group);
-        const size_t row = top + group * zipped_rows_;
-        if (b == 0 && matrix.ahead != 0) {
-          FetchRows(AddressOf(source) + matrix.ahead, matrix, row, row + count * zipped_rows_);
-        }
-        const ptrdiff_t* sources = source_rows_ + row;
-        uint8_t* to = buffer + buffer_rows_[group];
-        if (zipped_rows_ == 1) {
-          zip_(source, to,
-               {sources, buffer_rows_, count, 1, matrix.columns * unit, 0, pitch, kOnce, false});
-        } else {
-          zip_(source, to,
-               {sources,
-                nullptr,
-                zipped_rows_,
-                matrix.columns,
-                unit,
-                Signed(unit),
-                Signed(unit),
-                {count, Signed(zipped_rows_) * row_stride_, pitch},
-                false});
-        }
-      }
-      wide_tiles_(buffer, target + top * unit,
-                  {buffer_rows_, target_rows_, groups, matrix.columns, zipped_rows_ * unit,
-                   wide_unit, wide_unit, kOnce, columns_per_step_ == 1});
+      ZipRows(source, matrix, top, groups, buffer);
+      wide_tiles_(buffer, target + top * matrix.unit,
+                  {buffer_rows_, target_rows_, groups, matrix.columns, wide_unit, Signed(wide_unit),
+                   Signed(wide_unit), kOnce, columns_per_step_ == 1});
       top += groups * zipped_rows_;
     }
+  }
+}
+
+// Makes so many of the buffer's rows, from the source's rows at `top`.
+void TransposePlan::ZipRows(const uint8_t* source, const Matrix& matrix, size_t top, size_t groups,
+                            uint8_t* buffer) const {
+  const size_t unit = matrix.unit;
+  const auto pitch = Signed(buffer_pitch_);
+  // A zip takes its groups as a batch, if they are evenly spaced. A copy takes each row as a unit.
+  const bool zips = zipped_rows_ != 1;
+  const size_t per_call = zips && !has_even_source_ ? 1
+                          : matrix.ahead != 0       ? kRowsPerFetch / zipped_rows_
+                                                    : groups;
+  Matrix part = {nullptr, buffer_rows_, 0, 1, matrix.columns * unit, 0, pitch, kOnce, false};
+  if (zips) {
+    const Loop batch = {0, Signed(zipped_rows_ * row_stride_), pitch};
+    part = {nullptr,      nullptr,      zipped_rows_, matrix.columns, unit,
+            Signed(unit), Signed(unit), batch,        false};
+  }
+  for (size_t group = 0; group < groups; group += per_call) {
+    const size_t count = std::min(per_call, groups - group);
+    const size_t row = top + group * zipped_rows_;
+    if (matrix.ahead != 0) {
+      FetchRows(AddressOf(source) + matrix.ahead, matrix.columns, row, row + count * zipped_rows_);
+    }
+    part.source_rows = source_rows_ + row;
+    (zips ? part.batch.count : part.rows) = count;
+    zip_(source, buffer + buffer_rows_[group], part);
   }
 }
 
@@ -146,7 +145,10 @@ void TransposePlan::RunStaged(const Tile& tile, uint8_t* buffer) const {
                                : tile.position + matrix.ahead;
     for (size_t row = 0; row < matrix.rows; row += part.rows) {
       part.rows = matrix.rows - row < 2 * group ? matrix.rows - row : group;
-      if (fetches) FetchRows(AddressOf(tile.source) + next, part, row, row + part.rows);
+      for (size_t b = 0; fetches && b < matrix.batch.count; ++b) {
+        FetchRows(AddressOf(tile.source) + next + b * matrix.batch.source, part.columns, row,
+                  row + part.rows);
+      }
       // Evenly spaced rows count from the first.
       part.source_rows = source_rows_ + (part.is_even ? 0 : row);
       Transpose(tile.source, start + (part.is_even ? source_rows_[row] : 0),

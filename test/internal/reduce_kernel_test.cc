@@ -198,9 +198,9 @@ class ReduceKernelTest : public TableTest<ReduceKernels> {
     ExpectKernels({{"portable", 28},
                    {"sse41", 8},
                    {"avx2", 26},
-                   {"avx512", 12},
-                   {"neon", 12},
-                   {"neonfp16", 4}});
+                   {"avx512", 11},
+                   {"neon", 11},
+                   {"neonfp16", 3}});
   }
 };
 

@@ -28,21 +28,20 @@ constexpr void AddPixels(ReduceKernel& kernel) {
   kernel.pixels[2] = ReducePixels<P, 4>;
 }
 
-template <class V, class Format, bool kWithProduct = true>
+template <class V, class Format>
 constexpr void AddFloat(ReduceKernel (&kernels)[kFormulaCount]) {
   kernels[kSum] = ValueKernelOf<V, Format, Sum>();
   kernels[kSumSquares] = ValueKernelOf<V, Format, SumSquares>();
   kernels[kMax] = ValueKernelOf<V, Format, Max>();
-  if constexpr (kWithProduct) kernels[kProduct] = ValueKernelOf<V, Format, Product>();
 }
 
-// The types that models compute in. Products are rare, and only f16 gains much from a kernel.
+// The types and reductions that models compute in.
 template <class V, bool kWithHalves = true>
 constexpr ReduceKernels CommonReduceKernelsOf(const char* name, const ReduceKernels* narrower) {
   ReduceKernels table = {name, narrower, {}};
-  AddFloat<V, Plain<float>, false>(table.kernels[kF32]);
+  AddFloat<V, Plain<float>>(table.kernels[kF32]);
   if constexpr (kWithHalves) AddFloat<V, Half>(table.kernels[kF16]);
-  AddFloat<V, BrainFloat, false>(table.kernels[kBf16]);
+  AddFloat<V, BrainFloat>(table.kernels[kBf16]);
   table.kernels[kInt8][kSum] =
       KernelOf<Policy<V, Plain<uint8_t>, Sum, uint32_t>,
                Policy<V, Widened<uint8_t>, Sum, uint32_t>>(FinishQuantized<V, uint8_t>);
@@ -55,12 +54,15 @@ constexpr ReduceKernels CommonReduceKernelsOf(const char* name, const ReduceKern
   return table;
 }
 
-// The other types too, for the layers where the compiler does better than with the narrower one.
+// Products and the other types too, for the layers where the compiler does better than with the
+// narrower one.
 template <class V>
 constexpr ReduceKernels AllReduceKernelsOf(const char* name, const ReduceKernels* narrower) {
   ReduceKernels table = CommonReduceKernelsOf<V>(name, narrower);
   auto& kernels = table.kernels;
   kernels[kF32][kProduct] = ValueKernelOf<V, Plain<float>, Product>();
+  kernels[kF16][kProduct] = ValueKernelOf<V, Half, Product>();
+  kernels[kF64][kProduct] = ValueKernelOf<V, Plain<double>, Product>();
   kernels[kBf16][kProduct] = ValueKernelOf<V, BrainFloat, Product>();
   AddFloat<V, Plain<double>>(kernels[kF64]);
   kernels[kInt16][kSum] = KernelOf<Policy<V, Widened<uint16_t>, Sum>>(FinishQuantized<V, uint16_t>);

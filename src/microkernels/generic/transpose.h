@@ -4,91 +4,13 @@
 #define SRC_MICROKERNELS_GENERIC_TRANSPOSE_H_
 
 #include "src/microkernels/generic/common.h"
+#include "src/microkernels/generic/matrix_rows.h"
 
 namespace spk {
 namespace {
 
 // Where the tiles of one vector lie: below one another, or side by side.
 enum class Tiles { kTall, kWide };
-
-// How to find a matrix's rows. Reading a table takes as many loads as the data does.
-struct ListedRows {
-  const ptrdiff_t* offsets;
-
-  template <class Byte>
-  struct Cursor {
-    Byte* base;
-    const ptrdiff_t* offset;
-    SPK_INLINE Byte* Below(size_t rows) const { return base + offset[rows]; }
-    SPK_INLINE void Skip(size_t rows) { offset += rows; }
-  };
-
-  template <class Byte>
-  SPK_INLINE Cursor<Byte> From(Byte* base, size_t first) const {
-    return {base, offsets + first};
-  }
-};
-
-struct EvenRows {
-  uintptr_t stride;
-
-  // An integer, since it steps past the buffer's end.
-  template <class Byte>
-  struct Cursor {
-    uintptr_t row;
-    uintptr_t stride;
-    SPK_INLINE Byte* Below(size_t rows) const {
-      return reinterpret_cast<Byte*>(row + rows * stride);
-    }
-    SPK_INLINE void Skip(size_t rows) { row += rows * stride; }
-  };
-
-  static SPK_INLINE EvenRows Of(const ptrdiff_t* offsets) {
-    return {static_cast<uintptr_t>(offsets[1])};
-  }
-
-  template <class Byte>
-  SPK_INLINE Cursor<Byte> From(Byte* base, size_t first) const {
-    return {reinterpret_cast<uintptr_t>(base) + first * stride, stride};
-  }
-};
-
-// Prefetches the rows of a matrix a few lines at a time, in the order that memory is quickest at.
-template <class Cursor>
-class RowFetcher {
- public:
-  SPK_INLINE RowFetcher(Cursor rows, size_t count, size_t row_bytes, ptrdiff_t ahead)
-      : rows_(rows), left_(count), row_bytes_(row_bytes), ahead_(ahead) {
-    StartRow();
-  }
-
-  template <size_t kLines>
-  SPK_INLINE void Fetch() {
-    SPK_UNROLL
-    for (size_t i = 0; i < kLines; ++i) {
-      PrefetchToL2(next_);
-      next_ += kCacheLine;
-      if (next_ >= end_ && left_ > 1) {
-        --left_;
-        rows_.Skip(1);
-        StartRow();
-      }
-    }
-  }
-
- private:
-  SPK_INLINE void StartRow() {
-    next_ = reinterpret_cast<uintptr_t>(rows_.Below(0)) + ahead_;
-    end_ = next_ + row_bytes_;
-  }
-
-  Cursor rows_;
-  size_t left_;
-  const size_t row_bytes_;
-  const ptrdiff_t ahead_;
-  uintptr_t next_;
-  uintptr_t end_;
-};
 
 // Indices that spread odd units over slots of kSlot bytes, and that close the gaps again.
 template <size_t kSlot>
@@ -194,7 +116,7 @@ class TileTransposer {
     }
   }
 
-  SPK_INLINE size_t unit() const { return !kWidened ? kSlot : kSlot == 4 ? 3 : unit_; }
+  SPK_INLINE size_t unit() const { return !kWidened ? kSlot : kSlot == 4 ? kSlot - 1 : unit_; }
 
   template <Fit kFit>
   SPK_INLINE size_t TileRows() const {
@@ -227,7 +149,12 @@ class TileTransposer {
                                              ends_rows);
             });
           };
-          kWidened&& row + rows + 1 >= rows_ ? sweep_row(true) : sweep_row(false);
+          const bool is_near_end = row + rows + 1 >= rows_;
+          if (kWidened && is_near_end) {
+            sweep_row(true);
+          } else {
+            sweep_row(false);
+          }
         });
       }
     }
@@ -342,8 +269,9 @@ class TileTransposer {
     } else {
       const Vec packed = V::Permute(units, pack_);
       SPK_UNROLL
-      for (size_t lane = 0; lane < kLanes; ++lane)
+      for (size_t lane = 0; lane < kLanes; ++lane) {
         V::StoreLane(target + lane * bytes, packed, lane);
+      }
     }
   }
 
