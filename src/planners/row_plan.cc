@@ -23,7 +23,8 @@ size_t RowPlan::Cost(const Nest& nest) {
   const size_t run = count * nest.unit;
   const bool fills = inner.source == 0 && IsPowerOfTwo(nest.unit);
   if (fills) return (MoveCost(run) + kFillStartCost) * kCacheLine / run;
-  return DenseCopyCost(nest.unit, count < kMinWidenedRows ? 0 : inner.source) + DivideRoundingUp(kLoopStartCost * kCacheLine, run);
+  return DenseCopyCost(nest.unit, count < kMinWidenedRows ? 0 : inner.source) +
+         DivideRoundingUp(kLoopStartCost * kCacheLine, run);
 }
 
 void RowPlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes) {
