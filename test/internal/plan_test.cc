@@ -97,7 +97,7 @@ TEST(TransposePlan, SquaresAreTiledWithoutStaging) {
 
 TEST(TransposePlan, PowerOfTwoStridesGoThroughABuffer) {
   EXPECT_THAT(PlanOf(Transpose({1024, 64})), ContainsRegex(" tiles/.* staged;"));
-  EXPECT_THAT(PlanOf(Transpose({1024, 1024})), ContainsRegex(" tiles/.* zipped;"));
+  EXPECT_THAT(PlanOf(Transpose({1024, 1024}), 1), ContainsRegex(" tiles/.* zipped;"));
   EXPECT_THAT(PlanOf(Transpose({200, 4096}), 1), ContainsRegex(" tiles/.* zipped;"));
 }
 
@@ -110,7 +110,7 @@ TEST(Streaming, IsForOutputsPastTheCache) {
   constexpr size_t kSide = kUncachedSide;
   EXPECT_THAT(PlanOf(Slice({kSide, kSide + 16}, {0, 0}, {kSide, kSide})),
               HasSubstr(CanStream() ? ": stream;" : ": rows;"));
-  EXPECT_THAT(PlanOf(Transpose({kSide, kSide})), HasSubstr(CanStream() ? "streamed;" : "staged;"));
+  EXPECT_THAT(PlanOf(Transpose({kSide, kSide})), HasSubstr(CanStream() ? "streamed;" : "zipped;"));
 }
 
 TEST(Streaming, IsNotForASmallOutputOfALargeInput) {
