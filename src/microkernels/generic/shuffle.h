@@ -56,16 +56,21 @@ class Shuffler {
                                 const Loop& along, const Loop& across) {
     // Short strips keep the passes close enough together for the prefetcher to see one stream.
     // They are shorter still where groups lie so that they share few cache sets.
+    constexpr size_t kLongStrip = 24;
+    constexpr size_t kShortStrip = 16;
     const auto first = Load<ShuffleStore>(program.begin);
     const bool is_one_pass =
         first.terms <= MaxTerms(first.loading) && Skip(program.begin, first) == program.end;
-    const size_t length = is_one_pass ? along.count : along.target % 256 != 0 ? 24 : 16;
+    const size_t length = is_one_pass               ? along.count
+                          : along.target % 256 != 0 ? kLongStrip
+                                                    : kShortStrip;
+    // A strip may be longer than the loop, so its stride is an unsigned product.
     const bool has_next_row = across.count > 1 && Distance(across.source) > Distance(along.source);
-    Strip strip = {along,
-                   has_next_row ? across.source : Signed(Smaller(length, 24)) * along.source};
+    Strip strip = {
+        along, has_next_row ? across.source : Signed(Smaller(length, kLongStrip) * along.source)};
     for (size_t i = 0; i < across.count; ++i) {
       uintptr_t from = source + Signed(i) * across.source;
-      Stepper to(target + Signed(i) * across.target, Signed(length) * along.target);
+      Stepper to(target + Signed(i) * across.target, Signed(length * along.target));
       for (size_t left = along.count; left != 0; left -= strip.groups.count) {
         strip.groups.count = left < length + length / 2 ? left : length;
         RunProgram(program, from, to(), strip);
