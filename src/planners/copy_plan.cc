@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxTransposedUnit = 2 * kCacheLine - 1;
 // From memory, even these are too short to be read one here and one there.
 constexpr size_t kMaxUncachedUnit = 16 * kCacheLine;
-constexpr size_t kMaxShuffledUnit = 2 * kLaneBytes - 1;
+constexpr size_t kMaxShuffledUnit = kLaneBytes;
 
 size_t LargestTransposedUnit(const Cpu& cpu, size_t bytes) {
   return bytes >= cpu.uncached_bytes ? kMaxUncachedUnit : kMaxTransposedUnit;

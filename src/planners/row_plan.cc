@@ -10,8 +10,6 @@ constexpr size_t kLoopStartCost = 8;
 constexpr size_t kFillStartCost = 10;
 constexpr size_t kCheapestStrided = 10;  // of a shuffle that skips bytes, for each line
 
-// Of one tile of the source, while it is still in the cache.
-constexpr size_t kMaxVisits = 16;
 // A run of this length outweighs the start of a loop and the overlap of its last group.
 constexpr size_t kLongRunBytes = 512;
 
@@ -67,22 +65,11 @@ void RowPlan::Tile(const Cpu& cpu, const Nest& nest, size_t bytes, size_t depth,
   tiling_.Reset();
   tiling_.Cut(kUnit, {step_bytes, 1, 1}, cpu.tile_bytes, cpu.tile_bytes / 2);
 
-  // Short loops that come back to the inner loop's cache lines follow one another closely.
   Nest rest;
   rest.Reset(nest.unit);
-  const size_t stride = Magnitude(inner_.source);
-  const bool is_long = StepsWithin(cpu.tile_bytes, stride, inner_.count) < inner_.count;
-  size_t visits = 1;
-  for (size_t i = depth + 1; i < nest.depth; ++i) {
-    const Loop& loop = nest.loops[i];
-    if (is_long && shuffle_.table != nullptr && Magnitude(loop.source) < stride &&
-        loop.count <= kMaxVisits / visits) {
-      tiling_.Walk(loop);
-      visits *= loop.count;
-    } else {
-      rest.Wrap(loop);
-    }
-  }
+  for (size_t i = depth + 1; i < nest.depth; ++i) rest.Wrap(nest.loops[i]);
+  const size_t visits =
+      shuffle_.table != nullptr ? tiling_.WalkInterleaved(inner_, rest, cpu.tile_bytes) : 1;
 
   const size_t group = shuffle_.table != nullptr ? shuffle_.program.steps : 1;
 

@@ -15,7 +15,7 @@ ShuffleWriter::ShuffleWriter(const ShuffleKernel& kernel, const ByteMap& map,
       term_bytes_(kernel.vector_bytes / kernel.window_bytes * sizeof(ShuffleWindow) +
                   kernel.vector_bytes),
       has_own_sources_(request.readable.empty()),
-      budget_(request.rival_cost * steps * map.size / kCacheLine),
+      budget_(DivideRoundingUp(request.rival_cost * steps * map.size, kCacheLine)),
       store_cost_(2 + MisalignmentCost(steps * map.size, kernel.vector_bytes)),
       readable_(has_own_sources_ ? Span{0, kCovered} : request.readable) {
   readable_.Repeat(steps, request.stride);
@@ -45,7 +45,11 @@ bool ShuffleWriter::AddStore(size_t first, size_t bytes, size_t target) {
     WriteTerm(store.loading, sources, term);
   }
   std::memcpy(record, &store, sizeof(store));
-  cost_ += std::max(TermsCost(store.loading, store.terms), store_cost_) + overhead_;
+  // Terms that do not fit the registers take further passes over scattered lines of the source.
+  constexpr size_t kTermsInOnePass = 4;
+  const size_t later =
+      has_own_sources_ ? 0 : std::max<size_t>(store.terms, kTermsInOnePass) - kTermsInOnePass;
+  cost_ += std::max(TermsCost(store.loading, store.terms) + later, store_cost_) + overhead_;
   return cost_ < budget_;
 }
 

@@ -1,5 +1,7 @@
 #include "src/planners/tiling.h"
 
+#include "src/arithmetic.h"
+
 namespace spk {
 
 void Tiling::Cut(size_t side, const Loop& loop, size_t size, size_t least) {
@@ -11,6 +13,25 @@ void Tiling::Cut(size_t side, const Loop& loop, size_t size, size_t least) {
   const size_t count = (loop.count - least) / size + 1;
   sides_[side] = {depth_, size, loop.count - (count - 1) * size};
   Walk({count, Signed(size) * loop.source, Signed(size) * loop.target});
+}
+
+size_t Tiling::WalkInterleaved(Loop long_loop, Nest& others, size_t tile_bytes) {
+  constexpr size_t kMaxSteps = 16;
+  const size_t stride = Magnitude(long_loop.source);
+  if (StepsWithin(tile_bytes, stride, long_loop.count) == long_loop.count) return 1;
+  size_t steps = 1;
+  const size_t depth = others.depth;
+  others.depth = 0;
+  for (size_t i = 0; i < depth; ++i) {
+    const Loop loop = others.loops[i];
+    if (Magnitude(loop.source) < stride && loop.count <= kMaxSteps / steps) {
+      Walk(loop);
+      steps *= loop.count;
+    } else {
+      others.Wrap(loop);
+    }
+  }
+  return steps;
 }
 
 Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes,

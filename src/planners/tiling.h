@@ -42,6 +42,10 @@ class Tiling {
     for (size_t i = first; i < nest.depth; ++i) Walk(nest.loops[i]);
   }
 
+  // Takes the short loops out of `others` that come back to the source lines of a long loop, and
+  // walks them first, while those lines are still in the cache. Returns their steps.
+  size_t WalkInterleaved(Loop long_loop, Nest& others, size_t tile_bytes);
+
   // Tiles the loops from `first` on, and gives one of them to the kernel as `side`. That is the
   // innermost, unless it is too short to outweigh a call and a longer one is near. Returns it.
   Loop CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes, size_t tile_bytes);

@@ -52,8 +52,7 @@ void TransposePlan::Plan(const Cpu& cpu, const Nest& nest, size_t bytes, size_t 
   }
   rows_per_step_ = rows.inner_length();
   columns_per_step_ = columns.inner_length();
-  CutSides(cpu, rows, columns, buffers);
-  TileOtherLoops(cpu, nest, rows);
+  CutIntoTiles(cpu, nest, rows, columns, buffers);
   has_even_source_ = rows_per_step_ == 1;
   matrix_.is_even = has_even_source_ && columns_per_step_ == 1;
   fetches_ = !has_channels() && matrix_.columns * unit >= kCacheLine &&
@@ -172,16 +171,21 @@ void TransposePlan::CutSides(const Cpu& cpu, const MatrixSide& rows, const Matri
 }
 
 // If the matrices are whole, a tile is a batch of them.
-void TransposePlan::TileOtherLoops(const Cpu& cpu, const Nest& nest, const MatrixSide& side) {
-  matrix_.batch = kOnce;
+void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, const MatrixSide& rows,
+                                 const MatrixSide& columns, Buffers buffers) {
   Nest rest;
   rest.Reset(nest.unit);
   for (size_t i = 1; i < nest.depth; ++i) {
-    if (side.IsFree(i)) rest.Wrap(nest.loops[i]);
+    if (rows.IsFree(i)) rest.Wrap(nest.loops[i]);
   }
   // Streamed stores may come in any order, but reads from memory are quickest in theirs.
   if (copier_.streams()) rest.SortBy(&Loop::source);
-  if (tiling_.tiles() == 1) {
+  const Loop long_loop = rows.length() > kMaxSide ? rows.last() : rest.LoopOrOnce(0);
+  const size_t visits = tiling_.WalkInterleaved(long_loop, rest, cpu.tile_bytes);
+  CutSides(cpu, rows, columns, buffers);
+
+  matrix_.batch = kOnce;
+  if (tiling_.tiles() == visits) {
     matrix_.batch = tiling_.CutOuter(kBatch, rest, 0, matrix_.rows * matrix_.columns * nest.unit,
                                      cpu.tile_bytes);
   } else {

@@ -84,7 +84,8 @@ class TransposePlan {
   TileShape ChooseShape(const Cpu& cpu) const;
   void ExtendSides(const Cpu& cpu, MatrixSide& rows, MatrixSide& columns) const;
   void CutSides(const Cpu& cpu, const MatrixSide& rows, const MatrixSide& columns, Buffers buffers);
-  void TileOtherLoops(const Cpu& cpu, const Nest& nest, const MatrixSide& side);
+  void CutIntoTiles(const Cpu& cpu, const Nest& nest, const MatrixSide& rows,
+                    const MatrixSide& columns, Buffers buffers);
   void PlanZipping(TableArena& arena);
   void PlanStaging(const Cpu& cpu, TableArena& arena);
 
