@@ -201,9 +201,10 @@ void CopyUnits(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
 template <class V>
 void StreamRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
                 const Loop& outer) {
-  // Hardware prefetchers lose the thread at each gap between rows.
+  // Hardware prefetchers lose the thread at each gap between rows. What follows a single row may
+  // not be wanted for a long time.
   constexpr size_t kFetchedBytes = 3072;
-  const auto ahead = static_cast<ptrdiff_t>((kFetchedBytes / unit + 1) * inner.source);
+  const ptrdiff_t ahead = inner.count == 1 ? 0 : Signed((kFetchedBytes / unit + 1) * inner.source);
   MoveRows(StreamingMover<V>{unit, ahead}, source, target, inner, outer);
 }
 
