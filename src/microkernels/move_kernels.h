@@ -61,7 +61,6 @@ struct ShuffleStore {
     kEachWindow,
     kAdjacentWindows,  // they lie end to end, from the first
     kRepeatedWindow,   // they are all the first
-    kLoadings,
   };
 
   int32_t target;

@@ -111,23 +111,24 @@ void PiecePlan::PlanJoinShuffle(const Cpu& cpu, TableArena& arena) {
   // Wider pieces take a move or two each, which a shuffle's passes cannot beat.
   constexpr size_t kMaxMeanBytes = 13;
   if (row_bytes_ > std::min(ByteMap::kMaxBytes, kMaxMeanBytes * count_) ||
-      count_ > kMaxJoinedPieces)
+      count_ > kMaxJoinedPieces) {
     return;
+  }
   ByteMap map;
   map.size = row_bytes_;
-  size_t rival_cost = 0;
+  size_t row_cost = 0;
   size_t narrowest = row_bytes_;
   for (size_t i = 0; i < count_; ++i) {
     const Piece& piece = pieces_[i];
     if (piece.bytes == 0) continue;
-    rival_cost += MoveCost(piece.bytes);
+    row_cost += MoveCost(piece.bytes);
     narrowest = std::min(narrowest, piece.bytes);
     for (size_t at = 0; at < piece.bytes; ++at) {
       map.bytes[piece.offset + at] = {static_cast<int32_t>(i << kOriginShift | at),
                                       static_cast<int32_t>(piece.bytes)};
     }
   }
-  rival_cost = may_transpose_ ? transpose_.Cost() : rival_cost * kCacheLine / row_bytes_;
+  const size_t rival_cost = may_transpose_ ? transpose_.Cost() : row_cost * kCacheLine / row_bytes_;
   join_ =
       MakeShuffle(*cpu.move, map, {{0, 0}, 0, strip_rows_, rows_ * row_bytes_, rival_cost}, arena);
   if (join_.table == nullptr) return;

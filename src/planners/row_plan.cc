@@ -68,17 +68,16 @@ void RowPlan::Tile(const Cpu& cpu, const Nest& nest, size_t bytes, size_t depth,
   Nest rest;
   rest.Reset(nest.unit);
   for (size_t i = depth + 1; i < nest.depth; ++i) rest.Wrap(nest.loops[i]);
-  const size_t visits =
-      shuffle_.table != nullptr ? tiling_.WalkInterleaved(inner_, rest, cpu.tile_bytes) : 1;
-
-  const size_t group = shuffle_.table != nullptr ? shuffle_.program.steps : 1;
+  const bool shuffles = shuffle_.table != nullptr;
+  const size_t visits = shuffles ? tiling_.WalkInterleaved(inner_, rest, cpu.tile_bytes) : 1;
+  const size_t group = shuffles ? shuffle_.program.steps : 1;
 
   size_t inner_steps = StepsWithin(cpu.tile_bytes, step_bytes * visits, inner_.count);
-  if (inner_steps != inner_.count && shuffle_.table != nullptr) {
+  if (inner_steps != inner_.count && shuffles) {
     inner_steps = RoundUp(inner_steps, kMinShuffleStrip * group);
   }
   tiling_.Cut(kInner, inner_, inner_steps, group);
-  outer_ = tiling_.CutOuter(kOuter, rest, 0, step_bytes * visits * inner_.count, cpu.tile_bytes);
+  outer_ = tiling_.CutOuter(kOuter, rest, step_bytes * visits * inner_.count, cpu.tile_bytes);
 }
 
 void RowPlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {

@@ -34,14 +34,13 @@ size_t Tiling::WalkInterleaved(Loop long_loop, Nest& others, size_t tile_bytes) 
   return steps;
 }
 
-Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes,
-                      size_t tile_bytes) {
+Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t step_bytes, size_t tile_bytes) {
   constexpr size_t kCallBytes = 2048;
   constexpr size_t kMaxSkippedSteps = 32;
-  if (first >= nest.depth) return kOnce;
-  size_t chosen = first;
+  if (nest.depth == 0) return kOnce;
+  size_t chosen = 0;
   size_t skipped = 1;
-  for (size_t i = first + 1, steps = 1;
+  for (size_t i = 1, steps = 1;
        i < nest.depth && nest.loops[chosen].count * step_bytes < kCallBytes; ++i) {
     steps *= nest.loops[i - 1].count;
     if (steps > kMaxSkippedSteps) break;
@@ -50,7 +49,7 @@ Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t first, size_t step_b
       skipped = steps;
     }
   }
-  for (size_t i = first; i < chosen; ++i) Walk(nest.loops[i]);
+  for (size_t i = 0; i < chosen; ++i) Walk(nest.loops[i]);
   const Loop& loop = nest.loops[chosen];
   const size_t bytes = skipped == 1 ? tile_bytes : std::max(tile_bytes / skipped, kCallBytes);
   Cut(side, loop, StepsWithin(bytes, step_bytes, loop.count));

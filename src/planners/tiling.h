@@ -46,9 +46,9 @@ class Tiling {
   // walks them first, while those lines are still in the cache. Returns their steps.
   size_t WalkInterleaved(Loop long_loop, Nest& others, size_t tile_bytes);
 
-  // Tiles the loops from `first` on, and gives one of them to the kernel as `side`. That is the
-  // innermost, unless it is too short to outweigh a call and a longer one is near. Returns it.
-  Loop CutOuter(size_t side, const Nest& nest, size_t first, size_t step_bytes, size_t tile_bytes);
+  // Tiles every loop, and gives one of them to the kernel as `side`. That is the innermost,
+  // unless it is too short to outweigh a call and a longer one is near. Returns it.
+  Loop CutOuter(size_t side, const Nest& nest, size_t step_bytes, size_t tile_bytes);
 
   size_t tiles() const { return tiles_; }
   size_t LongestSide(size_t side) const { return std::max(sides_[side].size, sides_[side].last); }

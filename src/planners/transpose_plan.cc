@@ -186,8 +186,8 @@ void TransposePlan::CutIntoTiles(const Cpu& cpu, const Nest& nest, const MatrixS
 
   matrix_.batch = kOnce;
   if (tiling_.tiles() == visits) {
-    matrix_.batch = tiling_.CutOuter(kBatch, rest, 0, matrix_.rows * matrix_.columns * nest.unit,
-                                     cpu.tile_bytes);
+    matrix_.batch =
+        tiling_.CutOuter(kBatch, rest, matrix_.rows * matrix_.columns * nest.unit, cpu.tile_bytes);
   } else {
     tiling_.WalkFrom(rest, 0);
   }

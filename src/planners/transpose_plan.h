@@ -7,9 +7,8 @@
 // A tile takes one of three routes:
 //   direct  from the source to the target, and past the cache if its rows are whole lines.
 //   zipped  where source rows lie so that they evict one another from the cache. A few source rows
-//   at a
-//           time are zipped into a buffer, which is then a matrix of wider units with few target
-//           rows to a tile. So each side's lines are visited once.
+//           at a time are zipped into a buffer, which is then a matrix of wider units with few
+//           target rows to a tile. So each side's lines are visited once.
 //   staged  transposed into a buffer, whose rows are then copied. This serves a kernel that writes
 //           past the ends of rows, target rows that alone conflict, and other streamed outputs.
 #ifndef SRC_PLANNERS_TRANSPOSE_PLAN_H_

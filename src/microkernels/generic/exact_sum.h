@@ -37,7 +37,7 @@ struct Int128 {
       rest.low =
           (upper / divisor) << 32 | (upper % divisor << 32 | (rest.low & UINT32_MAX)) / divisor;
     } else {
-      // By bits. The quotient's move into `low` as the dividend's move out.
+      // Long division by bits. As the dividend is shifted out of `low`, the quotient is shifted in.
       for (int bit = 0; bit < 64; ++bit) {
         rest = rest + rest;
         const uint64_t fits = rest.high >= divisor ? 1 : 0;

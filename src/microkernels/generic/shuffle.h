@@ -64,8 +64,8 @@ class Shuffler {
     const size_t length = is_one_pass               ? along.count
                           : along.target % 256 != 0 ? kLongStrip
                                                     : kShortStrip;
-    // A strip may be longer than the loop, so its stride is an unsigned product.
     const bool has_next_row = across.count > 1 && Distance(across.source) > Distance(along.source);
+    // A strip may be longer than the loop, so its stride is an unsigned product.
     Strip strip = {
         along, has_next_row ? across.source : Signed(Smaller(length, kLongStrip) * along.source)};
     for (size_t i = 0; i < across.count; ++i) {
