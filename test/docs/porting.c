@@ -234,50 +234,67 @@ enum spk_status TileLikeNumpy(spk_operator_t op, size_t rank, const size_t* shap
 /* [end] */
 
 /* [acl_strided_slice] */
-/* `spec` holds the coordinates and masks as they are, innermost axis first. */
-enum spk_status StridedSliceLikeAcl(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                                    struct spk_strided_slice_spec spec) {
+/* `spec` holds the vectors and masks as they are, innermost axis first. Its count is not read. */
+enum spk_status ReshapeAclStridedSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                                       size_t num_starts, size_t num_ends, size_t num_strides,
+                                       struct spk_strided_slice_spec spec) {
   TRY(CheckRank(rank));
+  if (num_starts > rank || num_ends > rank || num_strides > rank) {
+    return spk_status_invalid_parameter;
+  }
   size_t shape[SPK_MAX_RANK] = {0};
-  int64_t axes[SPK_MAX_SLICE_ENTRIES] = {0};
-  int64_t begin[SPK_MAX_SLICE_ENTRIES] = {0};
+  int64_t axes[SPK_MAX_RANK] = {0};
+  int64_t begin[SPK_MAX_RANK] = {0};
+  int64_t end[SPK_MAX_RANK] = {0};
+  int64_t strides[SPK_MAX_RANK] = {0};
   for (size_t i = 0; i < rank; ++i) {
+    const int64_t d = (int64_t)acl_shape[i];
     shape[rank - 1 - i] = acl_shape[i];
     axes[i] = -1 - (int64_t)i;
-    if (i < spec.count) {
-      const int64_t d = (int64_t)acl_shape[i];
-      const int64_t far_end = spec.strides != NULL && spec.strides[i] < 0 ? -1 : 0;
+    strides[i] = i < num_strides ? spec.strides[i] : 1;
+    end[i] = i < num_ends ? spec.end[i] : d;
+    if (i < num_starts) {
+      const int64_t far_end = strides[i] < 0 ? -1 : 0;
       begin[i] = Resolve(spec.begin_mask >> i & 1 ? far_end : spec.begin[i], d, 0, d - 1);
     }
   }
-  spec.axes = axes;
-  spec.begin = begin;
-  return spk_reshape_strided_slice(op, rank, shape, &spec);
+  const struct spk_strided_slice_spec full = {
+      .count = rank,
+      .begin = begin,
+      .end = end,
+      .strides = strides,
+      .axes = axes,
+      .end_mask = spec.end_mask & ((1U << num_ends) - 1),
+      .shrink_axis_mask = spec.shrink_axis_mask,
+  };
+  return spk_reshape_strided_slice(op, rank, shape, &full);
 }
 /* [end] */
 
 /* [acl_slice] */
-enum spk_status SliceLikeAcl(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                             const int64_t* starts, const int64_t* ends) {
-  TRY(CheckRank(rank));
-  struct spk_strided_slice_spec spec = {.count = rank, .begin = starts, .end = ends};
-  for (size_t i = 0; i < rank; ++i) {
+enum spk_status ReshapeAclSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                                size_t num_starts, const int64_t* starts, size_t num_ends,
+                                const int64_t* ends) {
+  TRY(CheckRank(num_ends));
+  struct spk_strided_slice_spec spec = {.begin = starts, .end = ends};
+  for (size_t i = 0; i < num_ends; ++i) {
     spec.end_mask |= (uint32_t)(ends[i] < 0) << i;
   }
-  return StridedSliceLikeAcl(op, rank, acl_shape, spec);
+  return ReshapeAclStridedSlice(op, rank, acl_shape, num_starts, num_ends, 0, spec);
 }
 /* [end] */
 
 /* [acl_permute] */
-enum spk_status PermuteLikeAcl(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                               const uint32_t* acl_perm) {
-  TRY(CheckRank(rank));
+enum spk_status ReshapeAclPermute(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                                  size_t num_perm, const uint32_t* acl_perm) {
+  const size_t count = rank > num_perm ? rank : num_perm;
+  TRY(CheckRank(count));
   size_t shape[SPK_MAX_RANK] = {0};
   int64_t perm[SPK_MAX_RANK] = {0};
-  for (size_t i = 0; i < rank; ++i) {
-    shape[rank - 1 - i] = acl_shape[i];
-    perm[rank - 1 - i] = -1 - (int64_t)acl_perm[i];
+  for (size_t i = 0; i < count; ++i) {
+    shape[count - 1 - i] = i < rank ? acl_shape[i] : 1;
+    perm[count - 1 - i] = -1 - (int64_t)(i < num_perm ? acl_perm[i] : i);
   }
-  return spk_reshape_transpose(op, rank, shape, perm);
+  return spk_reshape_transpose(op, count, shape, perm);
 }
 /* [end] */

@@ -1,6 +1,17 @@
 // The expected values follow the rules of the library that each snippet stands in for.
 #include "test/docs/snippet_fixture.h"
 
+extern "C" {
+spk_status ReshapeAclStridedSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                                  size_t num_starts, size_t num_ends, size_t num_strides,
+                                  spk_strided_slice_spec spec);
+spk_status ReshapeAclSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                           size_t num_starts, const int64_t* starts, size_t num_ends,
+                           const int64_t* ends);
+spk_status ReshapeAclPermute(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                             size_t num_perm, const uint32_t* acl_perm);
+}
+
 namespace spk::docs {
 namespace {
 
@@ -177,22 +188,22 @@ TEST_F(PortingPage, NumpyTileAlignsAtTheBack) {
 }
 
 TEST_F(PortingPageSlice, AclReadsAnyNegativeEndAsTheEnd) {
-  ASSERT_OK(SliceLikeAcl(op_, 2, Sizes({4, 3}), Ints({1, 0}), Ints({-2, 2})));
+  ASSERT_OK(ReshapeAclSlice(op_, 2, Sizes({4, 3}), 2, Ints({1, 0}), 2, Ints({-2, 2})));
   EXPECT_EQ(OutputShape(), (Shape{2, 3}));
   EXPECT_EQ(RunOnIota(12), (Values{1, 2, 3, 5, 6, 7}));
 }
 
 TEST_F(PortingPageSlice, AclClampsBeginToAnElement) {
-  ASSERT_OK(StridedSliceLikeAcl(op_, 2, Sizes({3, 2}), Range{9, 9, 1}.Spec()));
+  ASSERT_OK(ReshapeAclStridedSlice(op_, 2, Sizes({3, 2}), 1, 1, 1, Range{9, 9, 1}.Spec()));
   EXPECT_EQ(RunOnIota(6), (Values{2, 5}));
-  ASSERT_OK(StridedSliceLikeAcl(op_, 2, Sizes({3, 2}), Range{-9, -9, -1}.Spec()));
+  ASSERT_OK(ReshapeAclStridedSlice(op_, 2, Sizes({3, 2}), 1, 1, 1, Range{-9, -9, -1}.Spec()));
   EXPECT_EQ(RunOnIota(6), (Values{0, 3}));
 }
 
 TEST_F(PortingPageSlice, AclMasksCountFromTheInnermostAxis) {
-  ASSERT_OK(StridedSliceLikeAcl(op_, 2, Sizes({3, 2}), Range{0, 0, -1}.Spec(1)));
+  ASSERT_OK(ReshapeAclStridedSlice(op_, 2, Sizes({3, 2}), 1, 1, 1, Range{0, 0, -1}.Spec(1)));
   EXPECT_EQ(RunOnIota(6), (Values{2, 1, 5, 4}));
-  ASSERT_OK(StridedSliceLikeAcl(op_, 2, Sizes({3, 2}), Range{2, 0, 1}.Spec(1, 1)));
+  ASSERT_OK(ReshapeAclStridedSlice(op_, 2, Sizes({3, 2}), 1, 1, 1, Range{2, 0, 1}.Spec(1, 1)));
   EXPECT_EQ(OutputShape(), Shape{2});
   EXPECT_EQ(RunOnIota(6), (Values{0, 3}));
 }
@@ -200,9 +211,50 @@ TEST_F(PortingPageSlice, AclMasksCountFromTheInnermostAxis) {
 TEST_F(PortingPage, AclPermuteFromChwToHwc) {
   const uint32_t perm[] = {2, 0, 1};
   ASSERT_OK(spk_create_transpose(kElementSize, 0, &op_));
-  ASSERT_OK(PermuteLikeAcl(op_, 3, Sizes({2, 1, 3}), perm));
+  ASSERT_OK(ReshapeAclPermute(op_, 3, Sizes({2, 1, 3}), 3, perm));
   EXPECT_EQ(OutputShape(), (Shape{1, 2, 3}));
   EXPECT_EQ(RunOnIota(6), (Values{0, 2, 4, 1, 3, 5}));
+}
+
+// In the tests of short vectors, the entries past a vector's length are decoys.
+TEST_F(PortingPage, AclPermuteKeepsTheAxesPastItsVector) {
+  const uint32_t perm[] = {2, 0, 1, 0};
+  ASSERT_OK(spk_create_transpose(kElementSize, 0, &op_));
+  ASSERT_OK(ReshapeAclPermute(op_, 4, Sizes({2, 1, 3, 2}), 3, perm));
+  EXPECT_EQ(OutputShape(), (Shape{2, 1, 2, 3}));
+  EXPECT_EQ(RunOnIota(12), (Values{0, 2, 4, 1, 3, 5, 6, 8, 10, 7, 9, 11}));
+}
+
+TEST_F(PortingPage, AclPermuteRestoresOuterExtentsOfOne) {
+  const uint32_t perm[] = {2, 0, 1};
+  ASSERT_OK(spk_create_transpose(kElementSize, 0, &op_));
+  ASSERT_OK(ReshapeAclPermute(op_, 2, Sizes({3, 2}), 3, perm));
+  EXPECT_EQ(OutputShape(), (Shape{2, 3, 1}));
+  EXPECT_EQ(RunOnIota(6), Iota(6));
+}
+
+TEST_F(PortingPageSlice, AclSliceTakesShortVectors) {
+  ASSERT_OK(ReshapeAclSlice(op_, 2, Sizes({3, 3}), 1, Ints({1, 2}), 2, Ints({3, 2})));
+  EXPECT_EQ(RunOnIota(9), (Values{1, 2, 4, 5}));
+  ASSERT_OK(ReshapeAclSlice(op_, 2, Sizes({3, 3}), 2, Ints({0, 1}), 1, Ints({1, 2})));
+  EXPECT_EQ(RunOnIota(9), (Values{3, 6}));
+  EXPECT_EQ(ReshapeAclSlice(op_, 1, Sizes({3}), 1, Ints({0}), 2, Ints({1, 1})),
+            spk_status_invalid_parameter);
+}
+
+TEST_F(PortingPageSlice, AclStridedSliceVectorsHaveLengthsOfTheirOwn) {
+  const int64_t starts[] = {1, 1};
+  const int64_t ends[] = {4, 3};
+  const int64_t strides[] = {2, 2};
+  const spk_strided_slice_spec spec = {2, starts, ends, strides, nullptr, 0, 0, 0, 0, 0};
+  ASSERT_OK(ReshapeAclStridedSlice(op_, 2, Sizes({4, 4}), 1, 2, 2, spec));
+  EXPECT_EQ(RunOnIota(16), (Values{1, 3, 9, 11}));
+  ASSERT_OK(ReshapeAclStridedSlice(op_, 2, Sizes({4, 4}), 2, 1, 2, spec));
+  EXPECT_EQ(RunOnIota(16), (Values{5, 7, 13, 15}));
+  ASSERT_OK(ReshapeAclStridedSlice(op_, 2, Sizes({4, 4}), 2, 2, 1, spec));
+  EXPECT_EQ(RunOnIota(16), (Values{5, 7, 9, 11}));
+  EXPECT_EQ(ReshapeAclStridedSlice(op_, 1, Sizes({4}), 1, 1, 2, spec),
+            spk_status_invalid_parameter);
 }
 
 }  // namespace
