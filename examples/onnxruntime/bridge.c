@@ -26,6 +26,7 @@ OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor
   if (value == NULL) {
     return NULL;
   }
+  tensor->present = 1;
   ONNXTensorElementDataType type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
   const int64_t* extents = NULL;
   ORT_TRY(ort->GetTensorElementTypeAndShapeDataReference(value, &type, &extents, &tensor->rank));

@@ -21,8 +21,9 @@
 /* Set once, when the library is first registered. */
 extern const OrtApi* ort;
 
-/* An optional input that is absent has no data and a count of 0. */
+/* An input that is absent or empty has no data and a count of 0. */
 struct Tensor {
+  int present;
   const void* data;
   size_t count;
   size_t rank;

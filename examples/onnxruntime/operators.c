@@ -12,7 +12,7 @@ static OrtStatus* GetInputs(const struct Call* call, size_t count, struct Tensor
 }
 
 static int IsAbsentOrHas(const struct Tensor* tensor, size_t count) {
-  return tensor->count == 0 || tensor->count == count;
+  return !tensor->present || tensor->count == count;
 }
 
 static OrtStatus* AllocateScratch(struct Call* call, size_t count, size_t size) {
@@ -63,7 +63,7 @@ OrtStatus* ComputePad(const struct Node* node, struct Call* call) {
   enum { kData, kPads, kValue, kAxes, kCount };
   struct Tensor in[kCount];
   ORT_TRY(GetInputs(call, kCount, in));
-  const size_t num_axes = in[kAxes].count != 0 ? in[kAxes].count : in[kData].rank;
+  const size_t num_axes = in[kAxes].present ? in[kAxes].count : in[kData].rank;
   ORT_TRY(Require(in[kPads].count == 2 * num_axes, "pads must have two values for each axis"));
   ORT_TRY(Require(IsAbsentOrHas(&in[kValue], 1), "constant_value must be one element"));
   const int64_t* before = in[kPads].data;
@@ -78,7 +78,8 @@ OrtStatus* ComputeSplit(const struct Node* node, struct Call* call) {
   enum { kData, kSizes, kCount };
   struct Tensor in[kCount];
   ORT_TRY(GetInputs(call, kCount, in));
-  ORT_TRY(Require(IsAbsentOrHas(&in[kSizes], node->num_outputs),
+  /* Only here does ONNX Runtime read an empty input as an absent one. */
+  ORT_TRY(Require(in[kSizes].count == 0 || in[kSizes].count == node->num_outputs,
                   "split must have one size for each output"));
   SPK_TRY(spk_create_split(node->element_size, node->num_outputs, node->split_flags, &call->op));
   SPK_TRY(
@@ -93,6 +94,34 @@ OrtStatus* ComputeSplit(const struct Node* node, struct Call* call) {
   return RunOnSessionThreads(call->context, call->op);
 }
 
+/* Of an empty input, ONNX Runtime reads only the extent on `axis`. The rank and the other extents
+ * come from the first input with elements, or else from the first of all. */
+static OrtStatus* ConformEmptyInputs(size_t count, struct Tensor* in, int64_t axis) {
+  size_t first = 0;
+  while (first < count && in[first].count == 0) {
+    ++first;
+  }
+  const struct Tensor model = in[first < count ? first : 0];
+  const int64_t rank = (int64_t)model.rank;
+  ORT_TRY(Require(axis >= -rank && axis < rank, "axis is out of range"));
+  const size_t joined = (size_t)(axis < 0 ? axis + rank : axis);
+  for (size_t i = 0; i < count; ++i) {
+    if (in[i].count != 0) {
+      continue;
+    }
+    const size_t extent = joined < in[i].rank ? in[i].shape[joined] : 0;
+    int is_empty = 0;
+    in[i].rank = model.rank;
+    for (size_t j = 0; j < model.rank; ++j) {
+      in[i].shape[j] = j == joined ? extent : model.shape[j];
+      is_empty |= in[i].shape[j] == 0;
+    }
+    /* ONNX Runtime would leave that part of the output uninitialized. */
+    ORT_TRY(Require(is_empty, "an empty input has nothing to fill its part of the output with"));
+  }
+  return NULL;
+}
+
 OrtStatus* ComputeConcat(const struct Node* node, struct Call* call) {
   const size_t count = node->num_inputs;
   ORT_TRY(AllocateScratch(call, count, sizeof(struct Tensor) + sizeof(size_t*) + sizeof(void*)));
@@ -100,6 +129,7 @@ OrtStatus* ComputeConcat(const struct Node* node, struct Call* call) {
   const size_t** shapes = (const size_t**)(in + count);
   const void** inputs = (const void**)(shapes + count);
   ORT_TRY(GetInputs(call, count, in));
+  ORT_TRY(ConformEmptyInputs(count, in, node->axis));
   for (size_t i = 0; i < count; ++i) {
     ORT_TRY(Require(in[i].rank == in[0].rank, "the inputs must have the same rank"));
     shapes[i] = in[i].shape;
@@ -128,8 +158,9 @@ OrtStatus* ComputeReduceMean(const struct Node* node, struct Call* call) {
   enum { kData, kAxes, kCount };
   struct Tensor in[kCount];
   ORT_TRY(GetInputs(call, kCount, in));
-  SPK_TRY(spk_create_reduce(spk_reduce_mean, node->datatype, NULL, NULL, node->reduce_flags,
-                            &call->op));
+  /* A mean of nothing is 0 in ONNX Runtime. Ours is NaN, but our sum of nothing is 0. */
+  const enum spk_reduction reduction = in[kData].count == 0 ? spk_reduce_sum : spk_reduce_mean;
+  SPK_TRY(spk_create_reduce(reduction, node->datatype, NULL, NULL, node->reduce_flags, &call->op));
   SPK_TRY(spk_reshape_reduce(call->op, in[kData].rank, in[kData].shape, in[kAxes].count,
                              in[kAxes].data));
   return SetUpAndRun(call, &in[kData]);

@@ -21,8 +21,9 @@ INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
 SHAPE = (3, 4, 5)
 
-# A node, and the values of its int64 inputs. x has SHAPE, and v is one element.
-Case = tuple[str, dict[str, list[int]]]
+# A node and its inputs: a list holds int64 values, and a tuple is the shape of a data tensor.
+# Unless the case says otherwise, x has SHAPE and v is one element.
+Case = tuple[str, dict[str, list[int] | tuple[int, ...]]]
 CASES: list[Case] = [
     ("y = Slice(x, b, e)", {"b": [1, -3], "e": [100, -1]}),
     ("y = Slice(x, b, e, a)", {"b": [1, 0], "e": [4, 2], "a": [-1, 0]}),
@@ -31,7 +32,10 @@ CASES: list[Case] = [
     ("y = Slice(x, b, e, a, s)", {"b": [-10], "e": [-10], "a": [1], "s": [-1]}),
     ("y = Slice(x, b, e, a, s)", {"b": [2], "e": [INT32_MAX], "a": [2], "s": [-1]}),
     ("y = Slice(x, b, e, a, s)", {"b": [3], "e": [INT64_MAX], "a": [2], "s": [-2]}),
+    ("y = Slice(x, b, e, a, s)", {"b": [], "e": [], "a": [], "s": []}),
     ("y = Pad(x, p)", {"p": [0, 1, 2, 3, 0, 1]}),
+    ("y = Pad(x, p, v, a)", {"p": [], "a": []}),
+    ('y = Pad<mode = "reflect">(x, p, , a)', {"p": [], "a": []}),
     ("y = Pad(x, p, v)", {"p": [1, -1, 0, 0, 2, -2]}),
     ("y = Pad(x, p, v, a)", {"p": [1, 2, 3, 0], "a": [-1, 0]}),
     ('y = Pad<mode = "reflect">(x, p)', {"p": [0, 3, 1, 2, 0, 4]}),
@@ -39,9 +43,16 @@ CASES: list[Case] = [
     ('y = Pad<mode = "wrap">(x, p)', {"p": [1, 1, 2, 0, 3, 1]}),
     ("y, z = Split<axis = -1>(x, s)", {"s": [1, 4]}),
     ("y, z = Split(x, s)", {"s": [0, 3]}),
+    ("y, z = Split<axis = 1>(x, s)", {"s": []}),
     ("y, z, w = Split<axis = 2, num_outputs = 3>(x)", {}),
     ("y = Concat<axis = -2>(x, x, x)", {}),
     ("y = Concat<axis = 0>(x)", {}),
+    ("y = Concat<axis = 0>(x, e)", {"e": (0, 7, 2)}),
+    ("y = Concat<axis = -2>(e, x, f, x)", {"e": (0, 0, 0), "f": (9, 0, 1)}),
+    ("y = Concat<axis = -1>(e, x)", {"e": (2, 2, 0, 6)}),
+    ("y = Concat<axis = 0>(x, e)", {"x": (0, 3), "e": (0,)}),
+    ("y = Concat<axis = 1>(x, e)", {"x": (0, 3), "e": (0, 5)}),
+    ("y = Concat<axis = 1>(x, e)", {"x": (0, 3), "e": (2, 0)}),
     ("y = Transpose(x)", {}),
     ("y = Transpose<perm = [1, 2, 0]>(x)", {}),
     ("y = ReduceMean(x)", {}),
@@ -49,6 +60,26 @@ CASES: list[Case] = [
     ("y = ReduceMean<keepdims = 0>(x)", {}),
     ("y = ReduceMean<keepdims = 0>(x, a)", {"a": [-1, 0]}),
     ("y = ReduceMean<noop_with_empty_axes = 1>(x)", {}),
+    ("y = ReduceMean(x)", {"x": (0,)}),
+    ("y = ReduceMean(x, a)", {"x": (2, 0, 3), "a": [1]}),
+    ("y = ReduceMean(x, a)", {"x": (2, 0, 3), "a": [0]}),
+    ("y = ReduceMean<keepdims = 0>(x, a)", {"x": (2, 0, 3), "a": [0, 1]}),
+]
+
+# An optional input that is empty is not an absent one. ONNX Runtime refuses these too.
+EMPTY_OPTIONALS: list[Case] = [
+    ("y = Slice(x, b, e, a)", {"b": [1], "e": [2], "a": []}),
+    ("y = Slice(x, b, e, , s)", {"b": [1], "e": [2], "s": []}),
+    ("y = Pad(x, p, , a)", {"p": [1] * 6, "a": []}),
+    ("y = Pad(x, p, v)", {"p": [1] * 6, "v": (0,)}),
+]
+
+# ONNX Runtime 1.24 aborts on the first two, and gives the others a shape that ONNX does not.
+OWN_RESULTS: list[tuple[Case, NDArray[Any]]] = [
+    (("y = Concat<axis = 0>(e, x)", {"x": (1, 1), "e": (0,)}), np.ones((1, 1))),
+    (("y = Concat<axis = 1>(x, e, x)", {"x": (1, 1), "e": (0,)}), np.ones((1, 2))),
+    (("y = ReduceMean(x, a)", {"x": (2, 0), "a": [-1]}), np.zeros((2, 1))),
+    (("y = ReduceMean<noop_with_empty_axes = 1>(x)", {"x": (2, 0)}), np.zeros((2, 0))),
 ]
 
 # A case, and a part of the message that refuses it.
@@ -63,6 +94,11 @@ REFUSALS: list[tuple[Case, str]] = [
     (("y, z = Split(x, s)", {"s": [3]}), "one size for each output"),
     (("y, z = Split(x, s)", {"s": [2, 2]}), "spk_reshape_split"),
     (("y = Concat<axis = 0>(x, v)", {}), "same rank"),
+    (("y = Concat<axis = 0>(x, e)", {"e": (2, 0, 5)}), "nothing to fill"),
+    (("y = Concat<axis = 0>(x, e)", {"x": (0, 3), "e": (2, 0)}), "nothing to fill"),
+    (("y = Concat<axis = 3>(x, e)", {"e": (0, 0, 0, 0)}), "axis is out of range"),
+    (("y = Concat<axis = -4>(x, e)", {"e": (0,)}), "axis is out of range"),
+    (("y = Concat<axis = 0>(e, x, w)", {"e": (0,), "w": (3, 4, 6)}), "spk_reshape_concat"),
     (("y = Transpose<perm = [1, 0]>(x)", {}), "every axis"),
     (("y = ReduceMean(x, a)", {"a": [3]}), "spk_reshape_reduce"),
 ]
@@ -74,10 +110,14 @@ def random_tensor(shape: tuple[int, ...], dtype: str = "float32") -> NDArray[Any
 
 def make_model(case: Case, dtype: str = "float32") -> tuple[onnx.ModelProto, Inputs]:
     """A model of one node, whose inputs are all given at run time."""
-    text, indices = case
+    text, given = case
     node = onnx.parser.parse_node(text)
     inputs = {"x": random_tensor(SHAPE, dtype), "v": random_tensor((), dtype)}
-    inputs |= {name: np.array(values, np.int64) for name, values in indices.items()}
+    for name, values in given.items():
+        if isinstance(values, tuple):
+            inputs[name] = random_tensor(values, dtype)
+        else:
+            inputs[name] = np.array(values, np.int64)
 
     def declare(name: str, like: NDArray[Any]) -> onnx.ValueInfoProto:
         element_type = onnx.helper.np_dtype_to_tensor_dtype(like.dtype)
@@ -120,6 +160,25 @@ class OperatorsTest(unittest.TestCase):
             with self.subTest(case=case), self.assertRaisesRegex(Exception, message):
                 model, inputs = make_model(case)
                 open_stridepack(model, make_options(1)).run(None, inputs)
+
+    def test_empty_optional_inputs_are_not_absent(self) -> None:
+        for case in EMPTY_OPTIONALS:
+            model, inputs = make_model(case)
+            for open_session in (open_builtin, open_stridepack):
+                session = open_session(model, make_options(1))
+                with (
+                    self.subTest(case=case, kernels=open_session.__name__),
+                    self.assertRaisesRegex(Exception, "while running"),
+                ):
+                    session.run(None, inputs)
+
+    def test_empty_inputs_that_onnx_runtime_gets_wrong(self) -> None:
+        for case, expected in OWN_RESULTS:
+            with self.subTest(case=case):
+                model, inputs = make_model(case, "float64")
+                inputs["x"].fill(1)
+                outputs = open_stridepack(model, make_options(1)).run(None, inputs)
+                self.assert_same_outputs(outputs, [expected], means=0)
 
     def test_model_with_changing_shapes_from_many_threads(self) -> None:
         model = load_example_model()
