@@ -24,6 +24,7 @@ function(stridepack_isa_flags isa result)
   else()
     # The compiler knows its target; CMAKE_SYSTEM_PROCESSOR has many spellings and misses -m32.
     check_cxx_symbol_exists(__x86_64__ "" STRIDEPACK_TARGETS_X86_64)
+    check_cxx_symbol_exists(__i386__ "" STRIDEPACK_TARGETS_X86_32)
     check_cxx_symbol_exists(__arm__ "" STRIDEPACK_TARGETS_ARMV7)
     set(flags "")
     if(STRIDEPACK_TARGETS_X86_64)

@@ -22,10 +22,15 @@ target_compile_options(stridepack PRIVATE
   $<$<NOT:$<CONFIG:Debug>>:-O2>
   # C programs link the library without a C++ runtime.
   -fno-exceptions -fno-rtti -fno-threadsafe-statics
-  # Floating-point operations are the ones written, and never set errno.
-  -fno-math-errno -ffp-contract=off
+  # Floating-point operations are the ones written, whatever a parent project's flags, and never
+  # set errno. src/cpu/float_rules.h refuses what is left.
+  -ffp-contract=off -fno-fast-math -fno-math-errno
+  $<$<CXX_COMPILER_ID:GNU>:-fno-single-precision-constant>
   # The linker can drop the operators and kernels that a program does not use.
   -ffunction-sections -fdata-sections)
+if(STRIDEPACK_TARGETS_X86_32 OR STRIDEPACK_TARGETS_X86_64)
+  target_compile_options(stridepack PRIVATE -msse2 -mfpmath=sse)
+endif()
 set_target_properties(stridepack PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON

@@ -98,7 +98,8 @@ enum spk_status {
 SPK_API uint32_t spk_get_version(void);
 
 /* This thread's last failure: the function, the argument, its value and the rule. Empty before the
- * first failure. The text belongs to the library, and the thread's next failure replaces it. */
+ * first failure. The text belongs to the library, and the thread's next failure replaces it. A
+ * thread's first failure takes 256 bytes from malloc; without them the text says only that. */
 SPK_API const char* spk_get_error_message(void);
 
 /* "portable", "sse41", "avx2", "avx512" or "neon". The environment variable STRIDEPACK_MAX_ISA,
@@ -236,8 +237,8 @@ SPK_API enum spk_status spk_create_split(size_t element_size, size_t num_outputs
 SPK_API enum spk_status spk_reshape_split(spk_operator_t op, size_t rank, const size_t* shape,
                                           int64_t axis, const int64_t* sizes);
 
-/* A NULL output is not wanted, and is skipped. That the outputs do not overlap each other is the
- * caller's duty. */
+/* A NULL output is not wanted, and is skipped. Outputs that overlap each other are refused: any two
+ * of up to 256, and neighbours among more. */
 SPK_API enum spk_status spk_setup_split(spk_operator_t op, const void* input, void* const* outputs);
 
 SPK_API enum spk_status spk_create_concat(size_t element_size, size_t num_inputs, uint32_t flags,
@@ -326,6 +327,8 @@ enum spk_datatype {
   spk_datatype_i32,
   spk_datatype_i64,
   spk_datatype_i16,
+  spk_datatype_u16,
+  spk_datatype_bool, /* one byte: any but 0 reads as true, and true is written as 1 */
 };
 
 /* A raw value q stands for (q - zero_point) * scale. */
@@ -337,16 +340,19 @@ struct spk_quantization {
 /* Takes SPK_FLAG_KEEP_DIMS and SPK_FLAG_NO_AXES_MEANS_ALL. The output has the input's type.
  *
  * Floats take every reduction; f16 and bf16 accumulate in f32. A sum's error is at most
- * 1e-5 * sum(|x|) plus the output's rounding, unless the accumulator overflows. Max and min return
- * NaN if any input is NaN. Rounding and denormals are IEEE 754's defaults whatever mode a thread
- * is in, and that mode is left as it was; only 32-bit Arm's NEON may flush denormals.
+ * 1e-5 * sum(|x|) plus the output's rounding. Finite inputs give the right result whenever it fits
+ * the type, whatever a partial sum, square or product would do on the way. Max and min return NaN
+ * if any input is NaN, and either zero if -0 and +0 tie. Rounding and denormals are IEEE 754's
+ * defaults whatever mode a thread is in, and that mode is left as it was; only 32-bit Arm's NEON
+ * may flush denormals.
  *
- * i8, u8 and i16 take sum, mean, max and min. With S the exact sum of N raw values, a sum is
+ * i8, u8, i16 and u16 take sum, mean, max and min. With S the exact sum of N raw values, a sum is
  * (S - N * input.zero_point) * (input.scale / output.scale) in double, and a mean is that over N.
  * It is rounded to nearest even, output.zero_point is added, and it saturates. Max and min need
  * equal quantizations. NULL means scale 1 and zero point 0, and is required for other types.
  *
- * i32 and i64 take sum and prod (which wrap), mean (exact, truncated toward zero), max and min.
+ * i32 and i64 take sum, prod, sum_squares and l1 (which wrap), mean (exact, truncated toward zero),
+ * l2 (exact, rounded down, saturating), max and min. bool takes max (any) and min (all).
  *
  * Over no elements, sums are 0, prod is 1, max is the lowest value (-inf), min the highest, and
  * means are NaN (for integers, real 0). */

@@ -111,7 +111,7 @@ def pad(case: Case, x: np.ndarray) -> np.ndarray:
 
 def _reduce(case: Case, x: np.ndarray) -> np.ndarray:
     wide, axes = x.astype(np.float64), tuple(case["axes"])
-    if case["fn"] in ("max", "min") or case["dtype"] not in ("i8", "u8", "i16"):
+    if case["fn"] in ("max", "min") or case["dtype"] not in ("i8", "u8", "i16", "u16"):
         return np.asarray(getattr(np, case["fn"])(wide, axes)).astype(x.dtype)
     (in_zero, in_scale), (out_zero, out_scale) = case.get("quantization", [(0, 1), (0, 1)])
     real = getattr(np, case["fn"])(wide - in_zero, axes) * (in_scale / out_scale)

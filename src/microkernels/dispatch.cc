@@ -16,27 +16,16 @@ struct Level {
   Isa isa;
   const char* name;  // an extension shares the name of what it extends
   const MoveKernels* move;
-  bool (*is_present)();
 };
 
 constexpr Level kLevels[] = {
-    {Isa::kPortable, "portable", &kPortableMove, nullptr},
+    {Isa::kPortable, "portable", &kPortableMove},
 #if defined(__x86_64__)
-    {Isa::kSse41, "sse41", &kSse41Move,
-     [] { return cpuinfo_has_x86_ssse3() && cpuinfo_has_x86_sse4_1(); }},
-    {Isa::kAvx2, "avx2", &kAvx2Move,
-     [] { return cpuinfo_has_x86_avx2() && cpuinfo_has_x86_f16c() && cpuinfo_has_x86_fma3(); }},
-    {Isa::kAvx512, "avx512", &kAvx512Move,
-     [] {
-       return cpuinfo_has_x86_avx512f() && cpuinfo_has_x86_avx512bw() &&
-              cpuinfo_has_x86_avx512dq() && cpuinfo_has_x86_avx512vl();
-     }},
-    {Isa::kAvx512Vbmi, "avx512", &kAvx512VbmiMove, [] { return cpuinfo_has_x86_avx512vbmi(); }},
-#elif defined(__aarch64__)
-    {Isa::kNeon, "neon", &kNeonMove, nullptr},
-#elif defined(__arm__)
-    {Isa::kNeon, "neon", &kNeonMove, [] { return cpuinfo_has_arm_neon(); }},
-    {Isa::kNeonFp16, "neon", &kNeonMove, [] { return cpuinfo_has_arm_neon_fp16(); }},
+    {Isa::kSse41, "sse41", &kSse41Move},          {Isa::kAvx2, "avx2", &kAvx2Move},
+    {Isa::kAvx512, "avx512", &kAvx512Move},       {Isa::kAvx512Vbmi, "avx512", &kAvx512VbmiMove},
+#elif defined(__aarch64__) || defined(__arm__)
+    {Isa::kNeon, "neon", &kNeonMove},
+    {Isa::kNeonFp16, "neon", &kNeonMove},
 #endif
 };
 
@@ -47,16 +36,15 @@ Cpu cpu;
 const char* isa_name;
 pthread_once_t detection = PTHREAD_ONCE_INIT;
 
-// A level without a test is part of the architecture, and so is safe without cpuinfo.
-const Level& ChooseLevel(bool has_cpuinfo) {
+const Level& ChooseLevel() {
+  const Isa widest = WidestIsa();
   const char* cap = std::getenv("STRIDEPACK_MAX_ISA");
   const auto is_cap = [&](const Level& level) {
     return cap != nullptr && std::strcmp(cap, level.name) == 0;
   };
   const Level* chosen = kLevels;
   for (const Level& level : kLevels) {
-    if (is_cap(*chosen) && !is_cap(level)) break;
-    if (level.is_present != nullptr && !(has_cpuinfo && level.is_present())) break;
+    if (level.isa > widest || (is_cap(*chosen) && !is_cap(level))) break;
     chosen = &level;
   }
   return *chosen;
@@ -80,7 +68,7 @@ void Detect() {
     l1 = SmallestCache(cpuinfo_get_l1d_caches(), cpuinfo_get_l1d_caches_count());
     last = SmallestCache(cpuinfo_get_l3_caches(), cpuinfo_get_l3_caches_count());
   }
-  const Level& level = ChooseLevel(has_cpuinfo);
+  const Level& level = ChooseLevel();
   const MoveKernels* with_copy = level.move;
   while (with_copy->copy.rows == nullptr) with_copy = with_copy->narrower;
 

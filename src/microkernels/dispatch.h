@@ -4,13 +4,11 @@
 
 #include <cstddef>
 
+#include "src/cpu/isa.h"
 #include "src/microkernels/move_kernels.h"
 #include "src/microkernels/reduce_kernels.h"
 
 namespace spk {
-
-// Within an architecture, each includes those before it.
-enum class Isa { kPortable, kSse41, kAvx2, kAvx512, kAvx512Vbmi, kNeon, kNeonFp16 };
 
 constexpr size_t kMinTileBytes = size_t{8} << 10;
 constexpr size_t kMaxTileBytes = size_t{24} << 10;

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "src/cpu/float_mode.h"
 #include "src/microkernels/move_kernels.h"
 
 namespace spk {
@@ -16,17 +17,19 @@ namespace spk {
 // Integers of one size share kernels, whatever their sign.
 enum Storage { kF32, kF16, kBf16, kF64, kInt8, kInt16, kInt32, kInt64, kStorageCount };
 
-// Each value is first combined with a modifier, which lets one formula serve several reductions.
+// Some formulas first XOR each value with a modifier, which lets them serve several reductions.
 enum Formula {
-  // Floats are ANDed with it (l1 clears the sign). Integers are XORed with it to make them
-  // unsigned.
-  kSum,
+  kSum,  // the modifier makes integers unsigned
+  kSumMagnitudes,
   kSumSquares,
-  // XORed with it going in and coming out: that reverses the order for min, or adapts the sign.
-  // 8-bit values compare as unsigned and wider ones as signed.
-  kMax,
+  kFloatMax,
+  // The modifier goes on again at the end. It reverses the order for min, or adapts the sign: 8-bit
+  // values compare as unsigned, and wider ones as signed.
+  kModifiedMax,
   kProduct,
-  kExactSum,  // of 32-bit and 64-bit integers, for a mean: their kSum wraps
+  // For the mean and l2 of 32-bit and 64-bit integers, whose other sums wrap.
+  kExactSum,
+  kExactSumSquares,
   kFormulaCount,
 };
 
@@ -53,12 +56,11 @@ using AccumulateFn = void (*)(const uint8_t* source, uint8_t* accumulators, cons
 
 struct Finishing {
   uint64_t modifier;
-  uint64_t count;  // a mean's divisor; otherwise 1
+  uint64_t count;   // a mean's divisor; otherwise 1
+  uint64_t values;  // for each output
   bool root;
-  // Integer sums: what the modifier and the input's zero point have added to each value, and how
-  // many values there were.
-  uint64_t bias;
-  uint64_t biased_values;
+  bool is_bool;
+  uint64_t bias;  // what the modifier and the input's zero point have added to each integer
   // 8-bit and 16-bit sums:
   double scale;
   int32_t zero_point;
@@ -92,6 +94,11 @@ struct ReduceKernels {
   ReduceKernel kernels[kStorageCount][kFormulaCount];
 };
 
+// Looks at a loop of finished outputs, and reduces again, slowly and safely, those that an overflow
+// or a flushed underflow may have spoiled. An output that was not spoiled keeps its bits.
+using RedoFn = void (*)(const uint8_t* source, uint8_t* target, const Loop& outputs,
+                        const Loop* reduced, size_t depth, const Finishing&);
+
 // The second stage is too rare to need an instruction set of its own.
 struct TotalKernel {
   // totals = accumulators if fresh, and else the two combined.
@@ -101,6 +108,9 @@ struct TotalKernel {
   void (*combine_runs)(uint8_t* totals, size_t runs, size_t length);
   void (*clear)(uint8_t* accumulators, size_t count);
   FinishFn finish;
+  // All three stages run under this watch. If it reports anything, `redo` follows them.
+  RangeWatch watch;
+  RedoFn redo;
   uint8_t accumulator_bytes;
   uint8_t total_bytes;
   size_t max_values;  // that an accumulator can take; 0 if there is no limit and no rounding

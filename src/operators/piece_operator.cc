@@ -1,5 +1,7 @@
 #include "src/operators/piece_operator.h"
 
+#include <algorithm>
+
 #include "src/shape.h"
 
 namespace spk {
@@ -21,6 +23,37 @@ void NarrowToPiece(const spk_operator& op, size_t index, size_t* shape) {
 
 uint8_t* AsBytes(const void* data) { return static_cast<uint8_t*>(const_cast<void*>(data)); }
 
+// Compares any two of a few outputs, and each of many with the one before it.
+spk_status CheckOutputsApart(const PieceOperator& op, const void* const* outputs) {
+  constexpr size_t kMaxSorted = 256;
+  const auto bytes_of = [&](size_t i) {
+    return outputs[i] != nullptr ? op.pieces[i].bytes * op.rows : 0;
+  };
+  const auto check_pair = [&](size_t a, size_t b) {
+    if (!Intersect(AddressOf(outputs[a]), bytes_of(a), AddressOf(outputs[b]), bytes_of(b))) {
+      return spk_status_success;
+    }
+    return SPK_INVALID("outputs[%zu] must not overlap outputs[%zu]", b, a);
+  };
+  uint8_t order[kMaxSorted];
+  size_t written = 0;
+  size_t ascents = 0;
+  for (size_t i = 0, previous = 0; i < op.count; ++i) {
+    if (bytes_of(i) == 0) continue;
+    if (written != 0) {
+      SPK_TRY(check_pair(previous, i));
+      ascents += AddressOf(outputs[previous]) < AddressOf(outputs[i]) ? 1 : 0;
+    }
+    order[written++ % kMaxSorted] = static_cast<uint8_t>(i);
+    previous = i;
+  }
+  if (ascents == 0 || ascents + 1 == written || op.count > kMaxSorted) return spk_status_success;
+  std::sort(order, order + written,
+            [&](uint8_t a, uint8_t b) { return AddressOf(outputs[a]) < AddressOf(outputs[b]); });
+  for (size_t i = 1; i < written; ++i) SPK_TRY(check_pair(order[i - 1], order[i]));
+  return spk_status_success;
+}
+
 spk_status Bind(PieceOperator& op, const void* whole, const void* const* pointers) {
   const bool splits = op.direction == PiecePlan::kSplit;
   const char* whole_name = splits ? "input" : "output";
@@ -29,6 +62,7 @@ spk_status Bind(PieceOperator& op, const void* whole, const void* const* pointer
   const size_t bytes = op.output_span.size();
   if (bytes == 0) return spk_status_success;
   if (whole == nullptr) return SPK_INVALID("%s is NULL, but its tensor is not empty", whole_name);
+  if (splits) SPK_TRY(CheckOutputsApart(op, pointers));
 
   for (size_t i = 0; i < op.count; ++i) {
     Piece& piece = op.pieces[i];

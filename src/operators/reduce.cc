@@ -1,4 +1,4 @@
-#include "src/microkernels/float_mode.h"
+#include "src/cpu/float_mode.h"
 #include "src/operators/copy_operator.h"
 #include "src/operators/reduce_recipe.h"
 #include "src/planners/reduce_plan.h"
@@ -22,16 +22,16 @@ constexpr Engine kReduceEngine = {[](spk_operator& op, size_t begin, size_t end)
                                   [](const spk_operator& op, Text& text) {
                                     static_cast<const ReduceOperator&>(op).plan.Describe(text);
                                   },
-                                  [](spk_operator& op) { PlanOf(op).Finish(op.output); }};
+                                  [](spk_operator& op) { PlanOf(op).Finish(op.input, op.output); }};
 
 spk_status CreateReduce(const spk_reduction& reduction, const spk_datatype& datatype,
                         const spk_quantization* input, const spk_quantization* output,
                         uint32_t flags, spk_operator_t* out) {
   SPK_TRY(CheckEnum("reduction", reduction, spk_reduce_l2));
-  SPK_TRY(CheckEnum("datatype", datatype, spk_datatype_i16));
+  SPK_TRY(CheckEnum("datatype", datatype, spk_datatype_bool));
   ReduceRecipe recipe;
   {
-    const DefaultFloatMode mode;  // a scale may be denormal
+    const FloatMode mode;  // a scale may be denormal
     SPK_TRY(MakeRecipe(reduction, datatype, input, output, &recipe));
   }
   return Create<ReduceOperator>(kReduce, SizeOf(datatype), flags, out, [&](ReduceOperator& op) {
@@ -68,7 +68,7 @@ spk_status PlanReduce(ReduceOperator& op, const spk_view& view, size_t num_axes,
     op.PlanFill(bytes);
     return spk_status_success;
   }
-  Nest nest;
+  Nest& nest = op.copy.nest();
   op.SetOutput(rank, shape, NestFromView(view, op.element_size, reduced, &nest));
   op.plan.Plan(*op.cpu, op.recipe, nest, op.arena);
   op.SetWork(kReduceEngine, op.plan.items(), input_bytes);

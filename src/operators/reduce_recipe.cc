@@ -7,14 +7,23 @@
 namespace spk {
 namespace {
 
+constexpr uint32_t Bit(spk_reduction reduction) { return uint32_t{1} << reduction; }
+
+// The reductions that a kind of type takes.
+constexpr uint32_t kOfBools = Bit(spk_reduce_max) | Bit(spk_reduce_min);
+constexpr uint32_t kOfQuantized = kOfBools | Bit(spk_reduce_sum) | Bit(spk_reduce_mean);
+constexpr uint32_t kOfFloats = UINT32_MAX;
+constexpr uint32_t kOfIntegers = kOfFloats & ~Bit(spk_reduce_mean_squares);
+
 struct Type {
   const char* name;
   Storage storage;
   uint8_t bytes;
   bool is_signed;
+  uint32_t reductions;
 
-  bool is_float() const { return storage < kInt8; }
-  bool is_quantized() const { return storage == kInt8 || storage == kInt16; }
+  bool is_float() const { return reductions == kOfFloats; }
+  bool is_quantized() const { return reductions == kOfQuantized; }
   uint64_t sign_bit() const { return uint64_t{1} << (8 * bytes - 1); }
   // Of a quantized type.
   int32_t lowest() const { return is_signed ? -static_cast<int32_t>(sign_bit()) : 0; }
@@ -23,21 +32,31 @@ struct Type {
 
 // In the order of the public enums.
 constexpr Type kTypes[] = {
-    {"f32", kF32, 4, true},   {"f16", kF16, 2, true},   {"bf16", kBf16, 2, true},
-    {"f64", kF64, 8, true},   {"i8", kInt8, 1, true},   {"u8", kInt8, 1, false},
-    {"i32", kInt32, 4, true}, {"i64", kInt64, 8, true}, {"i16", kInt16, 2, true}};
+    {"f32", kF32, 4, true, kOfFloats},      {"f16", kF16, 2, true, kOfFloats},
+    {"bf16", kBf16, 2, true, kOfFloats},    {"f64", kF64, 8, true, kOfFloats},
+    {"i8", kInt8, 1, true, kOfQuantized},   {"u8", kInt8, 1, false, kOfQuantized},
+    {"i32", kInt32, 4, true, kOfIntegers},  {"i64", kInt64, 8, true, kOfIntegers},
+    {"i16", kInt16, 2, true, kOfQuantized}, {"u16", kInt16, 2, false, kOfQuantized},
+    {"bool", kInt8, 1, false, kOfBools}};
 constexpr struct {
   const char* name;
-  Formula formula;
-} kReductions[] = {{"sum", kSum},
-                   {"mean", kSum},
-                   {"max", kMax},
-                   {"min", kMax},
-                   {"prod", kProduct},
-                   {"sum_squares", kSumSquares},
-                   {"mean_squares", kSumSquares},
-                   {"l1", kSum},
-                   {"l2", kSumSquares}};
+  Formula of_floats;
+  Formula of_integers;
+} kReductions[] = {{"sum", kSum, kSum},
+                   {"mean", kSum, kExactSum},
+                   {"max", kFloatMax, kModifiedMax},
+                   {"min", kModifiedMax, kModifiedMax},
+                   {"prod", kProduct, kProduct},
+                   {"sum_squares", kSumSquares, kSumSquares},
+                   {"mean_squares", kSumSquares, kSumSquares},
+                   {"l1", kSumMagnitudes, kSumMagnitudes},
+                   {"l2", kSumSquares, kExactSumSquares}};
+
+Formula FormulaOf(spk_reduction reduction, const Type& type) {
+  if (type.is_float()) return kReductions[reduction].of_floats;
+  const Formula formula = kReductions[reduction].of_integers;
+  return type.is_quantized() && formula == kExactSum ? kSum : formula;  // it cannot wrap
+}
 
 spk_status ReadQuantization(const char* name, const spk_quantization* given, const Type& type,
                             spk_quantization* result) {
@@ -59,18 +78,12 @@ spk_status ReadQuantization(const char* name, const spk_quantization* given, con
 
 // See Formula.
 uint64_t ModifierOf(spk_reduction reduction, Formula formula, const Type& type) {
-  if (type.is_float()) {
-    const uint64_t sign = uint64_t{1} << (type.storage == kF64 ? 63 : 31);
-    return reduction == spk_reduce_min  ? sign
-           : reduction == spk_reduce_l1 ? ~sign
-           : formula == kSum            ? UINT64_MAX
-                                        : 0;
-  }
+  if (type.is_float()) return uint64_t{1} << (type.storage == kF64 ? 63 : 31);
   if (formula == kSum) return type.is_signed && type.is_quantized() ? type.sign_bit() : 0;
   if (formula == kExactSum) return type.storage == kInt32 ? type.sign_bit() : 0;
-  if (formula != kMax) return 0;
-  const uint64_t to_unsigned = type.storage == kInt8 && type.is_signed ? type.sign_bit() : 0;
-  return reduction == spk_reduce_min ? ~to_unsigned : to_unsigned;
+  const bool compares_signed = type.storage != kInt8;
+  const uint64_t adapts_sign = type.is_signed != compares_signed ? type.sign_bit() : 0;
+  return reduction == spk_reduce_min ? ~adapts_sign : adapts_sign;
 }
 
 }  // namespace
@@ -80,23 +93,19 @@ size_t SizeOf(spk_datatype datatype) { return kTypes[datatype].bytes; }
 spk_status MakeRecipe(spk_reduction reduction, spk_datatype datatype, const spk_quantization* input,
                       const spk_quantization* output, ReduceRecipe* recipe) {
   const Type& type = kTypes[datatype];
-  Formula formula = kReductions[reduction].formula;
+  const Formula formula = FormulaOf(reduction, type);
   spk_quantization from;
   spk_quantization to;
   SPK_TRY(ReadQuantization("input", input, type, &from));
   SPK_TRY(ReadQuantization("output", output, type, &to));
-  const spk_reduction last = type.is_float()       ? spk_reduce_l2
-                             : type.is_quantized() ? spk_reduce_min
-                                                   : spk_reduce_prod;
-  if (reduction > last) {
+  if ((type.reductions & Bit(reduction)) == 0) {
     return SPK_UNSUPPORTED("reduction is %s, which is not supported for %s",
                            kReductions[reduction].name, type.name);
   }
-  if (formula == kMax && (from.zero_point != to.zero_point || from.scale != to.scale)) {
+  if (formula == kModifiedMax && (from.zero_point != to.zero_point || from.scale != to.scale)) {
     return SPK_INVALID("output has zero point %" PRId32 " and scale %g, but %s needs the input's",
                        to.zero_point, static_cast<double>(to.scale), kReductions[reduction].name);
   }
-  if (type.storage >= kInt32 && reduction == spk_reduce_mean) formula = kExactSum;
 
   *recipe = {&ReduceKernelsFor(ThisCpu().isa),
              type.storage,
@@ -105,8 +114,9 @@ spk_status MakeRecipe(spk_reduction reduction, spk_datatype datatype, const spk_
              reduction == spk_reduce_mean || reduction == spk_reduce_mean_squares,
              {}};
   Finishing& finishing = recipe->finishing;
-  finishing.modifier = formula == kMax ? recipe->modifier : 0;
+  finishing.modifier = formula == kModifiedMax ? recipe->modifier : 0;
   finishing.root = reduction == spk_reduce_l2;
+  finishing.is_bool = datatype == spk_datatype_bool;
   if (type.is_quantized()) {
     finishing.bias = from.zero_point - type.lowest();
     finishing.scale = static_cast<double>(from.scale) / static_cast<double>(to.scale);

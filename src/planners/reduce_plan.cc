@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "src/arithmetic.h"
-#include "src/microkernels/float_mode.h"
+#include "src/cpu/float_mode.h"
 
 namespace spk {
 namespace {
@@ -27,12 +27,15 @@ void ReducePlan::Plan(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& ne
     const Loop& loop = nest.loops[i];
     (loop.target != 0 ? outputs_ : values_) *= loop.count;
   }
+  nest_ = &nest;
+  totals_ = &kPortableTotals.kernels[recipe.storage][recipe.formula];
+  left_range_ = false;
   element_ = nest.unit;
   source_offset_ = nest.source_offset;
   modifier_ = recipe.modifier;
   finishing_ = recipe.finishing;
   finishing_.count = recipe.is_mean ? values_ : 1;
-  finishing_.biased_values = values_;
+  finishing_.values = values_;
   fold_ = run_ = chunks_ = items_ = 1;
   if (PlanOneCall(recipe, nest)) return;
   PlanTiles(cpu, recipe, nest, arena);
@@ -81,7 +84,6 @@ void ReducePlan::PlanTiles(const Cpu& cpu, const ReduceRecipe& recipe, const Nes
   }
   reduced.Order(&Loop::source);
   source_offset_ = reduced.source_offset;
-  totals_ = &kPortableTotals.kernels[recipe.storage][recipe.formula];
   max_outputs_ = kAccumulatorBytes >> __builtin_ctz(totals_->accumulator_bytes);
 
   batch_stride_ = ahead_ = 0;
@@ -228,7 +230,7 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   batch_stride_ = batches.source;
 
   // Narrow tiles let threads share a short sweep, but each row of a tile stays a long read.
-  constexpr size_t kLongRowBytes = 4096;
+  constexpr size_t kLongRowBytes = 1024;
   const size_t block = kBlockVectors * kernel_->column_step;
   size_t width = StepsWithin(kTileBytes, values_ * element_, columns.count);
   // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an element has at least one byte
@@ -331,14 +333,14 @@ void ReducePlan::PlanChunks() {
 }
 
 void ReducePlan::ReduceNothing(const ReduceRecipe& recipe, uint8_t* element) {
-  const DefaultFloatMode mode;
+  const FloatMode mode;
   uint8_t accumulator[kAccumulatorSlack] = {};  // an empty sum is 0, not the identity -0
-  if (recipe.formula == kMax || recipe.formula == kProduct) {
+  if (recipe.formula == kFloatMax || recipe.formula == kModifiedMax || recipe.formula == kProduct) {
     kPortableTotals.kernels[recipe.storage][recipe.formula].clear(accumulator, 1);
   }
   Finishing finishing = recipe.finishing;
   finishing.count = recipe.is_mean && recipe.storage < kInt8 ? 0 : 1;
-  finishing.biased_values = 0;
+  finishing.values = 0;
   kPortableReduce.kernels[recipe.storage][recipe.formula].finish(accumulator, element, 1,
                                                                  finishing);
 }

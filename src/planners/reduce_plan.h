@@ -16,6 +16,9 @@
 #ifndef SRC_PLANNERS_REDUCE_PLAN_H_
 #define SRC_PLANNERS_REDUCE_PLAN_H_
 
+#include <atomic>
+
+#include "src/cpu/float_mode.h"
 #include "src/microkernels/dispatch.h"
 #include "src/nest.h"
 #include "src/planners/copy_plan.h"
@@ -38,7 +41,7 @@ class ReducePlan {
   // All the memory that a reduction needs beside its stack.
   static constexpr size_t kScratchBytes = size_t{64} << 10;
 
-  // The nest's unit is the element.
+  // The nest's unit is the element, and the nest outlives the plan.
   void Plan(const Cpu& cpu, const ReduceRecipe& recipe, const Nest& nest, TableArena& arena);
 
   // The result of reducing no elements.
@@ -47,7 +50,7 @@ class ReducePlan {
   size_t items() const { return items_; }
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end);
   // Follows all items.
-  void Finish(uint8_t* target);
+  void Finish(const uint8_t* source, uint8_t* target);
   __attribute__((cold)) void Describe(Text& text) const;
 
  private:
@@ -76,6 +79,10 @@ class ReducePlan {
   void RunOneCall(const uint8_t* source, uint8_t* target) const;
   void RunTiles(const uint8_t* source, uint8_t* target, size_t begin, size_t end);
 
+  void Redo(const uint8_t* source, uint8_t* target) const;
+
+  const Nest* nest_;
+  std::atomic<bool> left_range_;
   size_t element_;
   size_t outputs_;
   size_t values_;       // for each output

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/microkernels/float_mode.h"
+#include "src/cpu/float_mode.h"
 #include "src/planners/reduce_plan.h"
 
 namespace spk {
@@ -148,12 +148,13 @@ class ReducePlan::Task {
 };
 
 void ReducePlan::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end) {
-  const DefaultFloatMode mode;
+  const FloatMode mode(totals_->watch);
   if (method_ == kOneCall) {
     RunOneCall(source + source_offset_, target);
   } else {
     RunTiles(source, target, begin, end);
   }
+  if (mode.LeftRange()) left_range_ = true;
 }
 
 // These two are not inlined, so that only one has its accumulators on the stack.
@@ -181,13 +182,37 @@ __attribute__((noinline)) void ReducePlan::RunTiles(const uint8_t* source, uint8
   }
 }
 
-void ReducePlan::Finish(uint8_t* target) {
-  if (chunks_ == 1) return;
-  const DefaultFloatMode mode;
-  for (size_t chunk = 1; chunk < chunks_; ++chunk) {
-    totals_->combine(scratch_ + chunk * outputs_ * totals_->total_bytes, scratch_, outputs_);
+void ReducePlan::Finish(const uint8_t* source, uint8_t* target) {
+  if (chunks_ != 1) {
+    const FloatMode mode(totals_->watch);
+    for (size_t chunk = 1; chunk < chunks_; ++chunk) {
+      totals_->combine(scratch_ + chunk * outputs_ * totals_->total_bytes, scratch_, outputs_);
+    }
+    totals_->finish(scratch_, target, outputs_, finishing_);
+    if (mode.LeftRange()) left_range_ = true;
   }
-  totals_->finish(scratch_, target, outputs_, finishing_);
+  if (!left_range_) return;
+  left_range_ = false;
+  Redo(source, target);
+}
+
+__attribute__((noinline)) void ReducePlan::Redo(const uint8_t* source, uint8_t* target) const {
+  Nest kept;
+  Nest reduced;
+  kept.Reset(element_);
+  reduced.Reset(element_);
+  for (size_t i = 0; i < nest_->depth; ++i) {
+    (nest_->loops[i].target != 0 ? kept : reduced).Wrap(nest_->loops[i]);
+  }
+  Tiling rows;
+  rows.Reset();
+  rows.WalkFrom(kept, 1);
+  const FloatMode mode;
+  TileCursor row(rows, 0);
+  for (size_t i = 0; i < rows.tiles(); ++i, row.Next()) {
+    totals_->redo(source + nest_->source_offset + row.source(), target + row.target(),
+                  kept.LoopOrOnce(0), reduced.loops, reduced.depth, finishing_);
+  }
 }
 
 }  // namespace spk

@@ -13,7 +13,7 @@ from race.native import address, addresses, int64s, shape_of
 MAX_RANK = 16
 PAD_MODES = ["constant", "reflect", "symmetric", "edge", "wrap"]
 REDUCTIONS = ["sum", "mean", "max", "min"]
-DATATYPES = ["f32", "f16", "bf16", "f64", "i8", "u8", "i32", "i64", "i16"]
+DATATYPES = ["f32", "f16", "bf16", "f64", "i8", "u8", "i32", "i64", "i16", "u16"]
 
 
 class SliceSpec(ct.Structure):

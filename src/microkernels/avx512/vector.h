@@ -1,4 +1,7 @@
 // The AVX-512 vector layer: F, BW, DQ and VL, and VBMI in the one file that is built with it.
+//
+// It has no masked loads or stores. One that hangs over into an untouched page takes 130 to 390 ns,
+// and a masked load stalls behind a masked store that it overlaps.
 #ifndef SRC_MICROKERNELS_AVX512_VECTOR_H_
 #define SRC_MICROKERNELS_AVX512_VECTOR_H_
 
@@ -18,7 +21,6 @@ namespace {
 
 struct Avx512 : BaseVector<64> {
   static constexpr bool kStreams = true;
-  static constexpr bool kHasMasks = true;
 
   static SPK_INLINE __m512i Raw(Vec vector) { return As<__m512i>(vector); }
 
@@ -26,21 +28,6 @@ struct Avx512 : BaseVector<64> {
     _mm512_stream_si512(reinterpret_cast<__m512i*>(target), Raw(vector));
   }
   static void FinishStreaming() { _mm_sfence(); }
-
-  // Copies fewer than kWidth bytes. A narrow register straddles fewer cache lines.
-  template <size_t kWidth>
-  static SPK_INLINE void MoveFirst(const uint8_t* source, uint8_t* target, size_t bytes) {
-    const uint64_t mask = (uint64_t{1} << bytes) - 1;
-    if constexpr (kWidth == 16) {
-      const auto narrow = static_cast<__mmask16>(mask);
-      _mm_mask_storeu_epi8(target, narrow, _mm_maskz_loadu_epi8(narrow, source));
-    } else if constexpr (kWidth == 32) {
-      const auto narrow = static_cast<__mmask32>(mask);
-      _mm256_mask_storeu_epi8(target, narrow, _mm256_maskz_loadu_epi8(narrow, source));
-    } else {
-      _mm512_mask_storeu_epi8(target, mask, _mm512_maskz_loadu_epi8(mask, source));
-    }
-  }
 
   // A masked broadcast from memory is a load and a blend, and leaves the shuffle ports to the zips.
   static SPK_INLINE Vec InsertLane(Vec vector, const uint8_t* source, size_t lane) {

@@ -22,7 +22,6 @@ struct BaseVector {
   static constexpr size_t kWindowBytes = kLaneBytes;
   static constexpr size_t kLookupCost = 1;  // in loads
   static constexpr bool kPermutes = true;   // if so: LookupInWindow, and Permute within lanes
-  static constexpr bool kHasMasks = false;  // if so: MoveFirst
   static constexpr bool kStreams = false;   // if so: Stream and FinishStreaming
 
   // The units of the low or high halves of each lane, from a and b in turn.
@@ -40,8 +39,13 @@ struct BaseVector {
   // Two 32-bit words of each lane of a, and then two of b.
   template <size_t kA0, size_t kA1, size_t kB0, size_t kB1>
   static SPK_INLINE Vec PickPairs(Vec a, Vec b) {
-    return Pick<float, PairsPattern<kA0, kA1, kB0, kB1>>(a, b,
-                                                         std::make_index_sequence<kBytes / 4>{});
+#ifdef __SSE2__
+    using Word = float;  // so that the compiler finds shufps, which moves any bits unchanged
+#else
+    using Word = uint32_t;
+#endif
+    return Pick<Word, PairsPattern<kA0, kA1, kB0, kB1>>(a, b,
+                                                        std::make_index_sequence<kBytes / 4>{});
   }
 
   // Mask bytes are 0 or 0xFF.

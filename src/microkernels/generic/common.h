@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "src/cpu/float_rules.h"
 #include "src/microkernels/move_kernels.h"
 
 // Arrays of vectors stay in registers only if every use is inlined and every loop unrolled.

@@ -35,15 +35,6 @@ struct OverlappingMover {
   }
 };
 
-template <class V, size_t kBytes>
-struct MaskedMover {
-  static constexpr size_t kUnroll = 4;
-  size_t unit;
-  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
-    V::template MoveFirst<kBytes>(source, target, unit);
-  }
-};
-
 // Aligns the stores between the first and the last: one that straddles two lines costs two.
 template <class V>
 struct LongMover {
@@ -89,16 +80,14 @@ struct StreamingMover {
 };
 
 // Calls body(mover) with the mover for a unit of less than 2 * kBytes.
-template <class V, size_t kBytes, class Body>
+template <size_t kBytes, class Body>
 SPK_INLINE void WithShortMover(size_t unit, Body body) {
   if constexpr (kBytes == 1) {
     body(ExactMover<1>{});
   } else if (unit < kBytes) {
-    WithShortMover<V, kBytes / 2>(unit, body);
+    WithShortMover<kBytes / 2>(unit, body);
   } else if (unit == kBytes) {
     body(ExactMover<kBytes>{});
-  } else if constexpr (V::kHasMasks && kBytes < V::kBytes) {
-    body(MaskedMover<V, (kBytes < kLaneBytes ? kLaneBytes : 2 * kBytes)>{unit});
   } else {
     body(OverlappingMover<kBytes, 1>{unit});
   }
@@ -108,7 +97,7 @@ template <class V, class Body>
 SPK_INLINE void WithMover(size_t unit, Body body) {
   constexpr size_t kBytes = V::kBytes;
   if (unit <= 2 * kBytes) {
-    WithShortMover<V, kBytes>(unit, body);
+    WithShortMover<kBytes>(unit, body);
   } else if (unit <= 3 * kBytes) {
     body(OverlappingMover<kBytes, 2>{unit});
   } else if (unit <= 4 * kBytes) {
@@ -121,11 +110,8 @@ SPK_INLINE void WithMover(size_t unit, Body body) {
 // Copies from 1 byte to less than a cache line.
 template <class V>
 SPK_INLINE void MoveShort(const uint8_t* source, uint8_t* target, size_t bytes) {
-  if constexpr (V::kHasMasks) {
-    V::template MoveFirst<kCacheLine>(source, target, bytes);
-  } else {
-    WithMover<V>(bytes, [&](auto move) SPK_LAMBDA { move(source, target); });
-  }
+  if (bytes >= kCacheLine) __builtin_unreachable();  // so no code is made for longer movers
+  WithMover<V>(bytes, [&](auto move) SPK_LAMBDA { move(source, target); });
 }
 
 template <class V>
@@ -182,9 +168,8 @@ SPK_OUTLINE void CopyExactRows(const uint8_t* source, uint8_t* target, size_t un
 template <class V>
 void CopyRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
               const Loop& outer) {
-  if (V::kHasMasks || unit >= V::kBytes || (unit & (unit - 1)) == 0 ||
-      inner.count < kMinWidenedRows || inner.target != Signed(unit) ||
-      inner.source < Signed(unit)) {
+  if (unit >= V::kBytes || (unit & (unit - 1)) == 0 || inner.count < kMinWidenedRows ||
+      inner.target != Signed(unit) || inner.source < Signed(unit)) {
     return CopyExactRows<V>(source, target, unit, inner, outer);
   }
   const size_t wider = size_t{1} << (32 - __builtin_clz(static_cast<uint32_t>(unit)));

@@ -39,7 +39,8 @@ class ValueFinisher {
       : flip_(Splat<V>(static_cast<Bits<sizeof(Value)>>(how.modifier))),
         divisor_(Values{} + static_cast<Value>(static_cast<int64_t>(how.count))),
         divides_(how.count != 1),
-        root_(how.root) {}
+        root_(how.root),
+        is_bool_(how.is_bool) {}
 
   SPK_INLINE Vec operator()(Vec accumulators) const {
     auto values = As<Values>(accumulators ^ flip_);
@@ -47,6 +48,8 @@ class ValueFinisher {
       // Not a reciprocal: the mean of equal values should be that value.
       if (divides_) values /= divisor_;
       if (root_) values = SquareRoot(values);
+    } else if constexpr (sizeof(Value) == 1) {
+      if (is_bool_) values = As<Values>(values != 0) & 1;
     }
     return As<Vec>(values);
   }
@@ -65,6 +68,7 @@ class ValueFinisher {
   Values divisor_;
   bool divides_;
   bool root_;
+  bool is_bool_;
 };
 
 template <class V, class Format>
@@ -118,7 +122,7 @@ void FinishQuantized(const uint8_t* values, uint8_t* target, size_t count, const
   using Shorts = Vector<uint16_t, V::kBytes / 2>;
   using Outputs = Vector<Stored, kStep * sizeof(Stored)>;
   const Requantizer requantize(how);
-  const double offset = kRounder + static_cast<uint32_t>(how.bias * how.biased_values);
+  const double offset = kRounder + static_cast<uint32_t>(how.bias * how.values);
   const auto zero_point = static_cast<uint32_t>(how.zero_point);
   // Putting a number into the rounder's low bits converts it, without moving between lanes.
   const auto finish = [&](Pairs sums) SPK_LAMBDA {

@@ -23,15 +23,10 @@ class RowReducer {
   static constexpr size_t kRowsAtOnce = Smaller(kChains, kLaneBytes / sizeof(Accumulator));
   static constexpr size_t kLongRowVectors = 16;
 
-  // Products are too rare for the code: the planner gathers their short rows instead.
-  static constexpr bool kTakesShortRows = !std::is_same_v<typename P::Operation, Product>;
-
  public:
-  static constexpr size_t kMinWidth = kTakesShortRows ? P::kStep : kChains * P::kStep;
-
   static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     const RowReducer reducer(block);
-    if (!kTakesShortRows || reducer.whole_bytes_ >= kLongRowVectors * kStride) {
+    if (reducer.whole_bytes_ >= kLongRowVectors * kStride) {
       reducer.LongRows(source, accumulators);
     } else {
       reducer.ShortRows(source, accumulators);

@@ -78,7 +78,7 @@ struct Sum {
 
   template <class V, class T, class Vec>
   static SPK_INLINE Vec Map(Vec values, Vec modifier) {
-    return kIsFloat<T> ? values & modifier : values ^ modifier;
+    return kIsFloat<T> ? values : values ^ modifier;
   }
   template <class V, class Values>
   static SPK_INLINE Values Combine(Values a, Values b) {
@@ -110,6 +110,32 @@ struct SumSquares : Sum {
   }
 };
 
+struct SumMagnitudes : Sum {
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec /*modifier*/) {
+    constexpr size_t kSignBit = 8 * sizeof(T) - 1;
+    const auto bits = As<Vector<Bits<sizeof(T)>, V::kBytes>>(values);
+    if constexpr (kIsFloat<T>) return As<Vec>(bits & ~(Bits<sizeof(T)>{1} << kSignBit));
+    const auto negative = bits >> kSignBit;
+    return As<Vec>((bits ^ -negative) + negative);
+  }
+};
+
+// Of i32 values, widened to 64 bits. It stops at a sum whose root is too large for i32 anyway.
+struct SaturatingSumSquares : Sum {
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec modifier) {
+    const auto magnitudes =
+        As<Vector<T, V::kBytes>>(SumMagnitudes::Map<V, uint32_t>(values, modifier));
+    return As<Vec>(magnitudes * magnitudes);
+  }
+  template <class V, class Values>
+  static SPK_INLINE Values Combine(Values a, Values b) {
+    const Values limit = Values{} + (uint64_t{1} << 62);
+    return a + b < limit ? a + b : limit;
+  }
+};
+
 struct Max {
   template <class T>
   static constexpr T Lowest() {
@@ -120,8 +146,8 @@ struct Max {
   static constexpr T kIdentity = Lowest<T>();
 
   template <class V, class T, class Vec>
-  static SPK_INLINE Vec Map(Vec values, Vec modifier) {
-    return values ^ modifier;
+  static SPK_INLINE Vec Map(Vec values, Vec /*modifier*/) {
+    return values;
   }
   template <class V, class Values>
   static SPK_INLINE Values Combine(Values best, Values value) {
@@ -132,6 +158,13 @@ struct Max {
     } else {
       return value > best ? value : best;
     }
+  }
+};
+
+struct ModifiedMax : Max {
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec modifier) {
+    return values ^ modifier;
   }
 };
 
@@ -164,7 +197,7 @@ class Policy {
   SPK_INLINE Vec Read(const uint8_t* source) const { return Map(Format::template Read<V>(source)); }
 
   SPK_INLINE Vec KeepTail(Vec values) const {
-    if constexpr (std::is_same_v<Operation, Max>) return values;  // a repeat does no harm
+    if constexpr (std::is_base_of_v<Max, Operation>) return values;  // a repeat does no harm
     return V::Select(tail_mask_, values, Splat<V>(Operation::template kIdentity<Value>));
   }
 

@@ -1,6 +1,7 @@
 // The second stage of every reduction, for all instruction sets.
-#include "src/microkernels/generic/exact_sum.h"
+#include "src/microkernels/generic/exact_integers.h"
 #include "src/microkernels/generic/finish.h"
+#include "src/microkernels/generic/redo.h"
 #include "src/microkernels/generic/reduce_policies.h"
 #include "src/microkernels/portable/vector.h"
 
@@ -85,7 +86,7 @@ void FinishQuantizedTotals(const uint8_t* totals, uint8_t* target, size_t count,
                            const Finishing& how) {
   const Requantizer requantize(how);
   for (size_t i = 0; i < count; ++i) {
-    const uint64_t sum = Load<uint64_t>(totals + i * sizeof(sum)) - how.bias * how.biased_values;
+    const uint64_t sum = Load<uint64_t>(totals + i * sizeof(sum)) - how.bias * how.values;
     const auto result = As<uint64_t>(requantize(static_cast<double>(static_cast<int64_t>(sum))));
     Store(target + i * sizeof(Stored), static_cast<Stored>(result + how.zero_point));
   }
@@ -98,6 +99,8 @@ constexpr TotalKernel TotalOf(FinishFn finish, size_t max_values) {
           CombineRuns<Operation, Total>,
           Clear<Operation, Accumulator>,
           finish,
+          RangeWatch::kNone,
+          nullptr,
           sizeof(Accumulator),
           sizeof(Total),
           max_values};
@@ -110,6 +113,12 @@ constexpr TotalKernel OwnTotalOf(size_t max_values = 0) {
   return TotalOf<Operation, Value, Value>(FinishValues<Portable, Format>, max_values);
 }
 
+template <class Format, class Operation>
+constexpr void AddRedo(TotalKernel& kernel, RangeWatch watch) {
+  kernel.watch = watch;
+  kernel.redo = Redo<Portable, Format, Operation>::Run;
+}
+
 template <class Format>
 constexpr void AddFloat(TotalKernel (&kernels)[kFormulaCount]) {
   // Only rounding limits a float sum.
@@ -118,9 +127,24 @@ constexpr void AddFloat(TotalKernel (&kernels)[kFormulaCount]) {
   } else {
     kernels[kSum] = OwnTotalOf<Sum, Format>(SIZE_MAX);
   }
-  kernels[kSumSquares] = kernels[kSum];
-  kernels[kMax] = OwnTotalOf<Max, Format>();
+  kernels[kSumMagnitudes] = kernels[kSumSquares] = kernels[kSum];
+  kernels[kFloatMax] = kernels[kModifiedMax] = OwnTotalOf<Max, Format>();
   kernels[kProduct] = OwnTotalOf<Product, Format>();
+  AddRedo<Format, Product>(kernels[kProduct], RangeWatch::kOverflowAndUnderflow);
+  // No sum of f16 values or of their squares leaves the range of f32.
+  if constexpr (!std::is_same_v<Format, Half>) {
+    AddRedo<Format, Sum>(kernels[kSum], RangeWatch::kOverflow);
+    AddRedo<Format, SumMagnitudes>(kernels[kSumMagnitudes], RangeWatch::kOverflow);
+    AddRedo<Format, SumSquares>(kernels[kSumSquares], RangeWatch::kOverflowAndUnderflow);
+  }
+}
+
+template <class Unsigned>
+constexpr void AddWrapping(TotalKernel (&kernels)[kFormulaCount]) {
+  kernels[kSum] = kernels[kSumMagnitudes] = kernels[kSumSquares] =
+      OwnTotalOf<Sum, Plain<Unsigned>>();
+  kernels[kModifiedMax] = OwnTotalOf<Max, Plain<std::make_signed_t<Unsigned>>>();
+  kernels[kProduct] = OwnTotalOf<Product, Plain<Unsigned>>();
 }
 
 constexpr TotalKernels Table() {
@@ -132,19 +156,19 @@ constexpr TotalKernels Table() {
   AddFloat<Plain<double>>(kernels[kF64]);
   kernels[kInt8][kSum] =
       TotalOf<Sum, uint32_t, uint64_t>(FinishQuantizedTotals<uint8_t>, INT32_MAX / UINT8_MAX);
-  kernels[kInt8][kMax] = OwnTotalOf<Max, Plain<uint8_t>>();
+  kernels[kInt8][kModifiedMax] = OwnTotalOf<Max, Plain<uint8_t>>();
   kernels[kInt16][kSum] =
       TotalOf<Sum, uint32_t, uint64_t>(FinishQuantizedTotals<uint16_t>, INT32_MAX / UINT16_MAX);
-  kernels[kInt16][kMax] = OwnTotalOf<Max, Plain<int16_t>>();
-  kernels[kInt32][kSum] = OwnTotalOf<Sum, Plain<uint32_t>>();
+  kernels[kInt16][kModifiedMax] = OwnTotalOf<Max, Plain<int16_t>>();
+  AddWrapping<uint32_t>(kernels[kInt32]);
   kernels[kInt32][kExactSum] =
       TotalOf<Sum, uint64_t, Int128>(FinishExact<Int128, uint32_t>, UINT32_MAX);
-  kernels[kInt32][kMax] = OwnTotalOf<Max, Plain<int32_t>>();
-  kernels[kInt32][kProduct] = OwnTotalOf<Product, Plain<uint32_t>>();
-  kernels[kInt64][kSum] = OwnTotalOf<Sum, Plain<uint64_t>>();
-  kernels[kInt64][kMax] = OwnTotalOf<Max, Plain<int64_t>>();
-  kernels[kInt64][kProduct] = OwnTotalOf<Product, Plain<uint64_t>>();
+  kernels[kInt32][kExactSumSquares] =
+      TotalOf<SaturatingSumSquares, uint64_t, uint64_t>(FinishRoots<uint64_t, uint32_t>, 0);
+  AddWrapping<uint64_t>(kernels[kInt64]);
   kernels[kInt64][kExactSum] = TotalOf<Sum, Int128, Int128>(FinishExact<Int128, uint64_t>, 0);
+  kernels[kInt64][kExactSumSquares] =
+      TotalOf<WideSumSquares, Int128, Int128>(FinishRoots<Int128, uint64_t>, 0);
   return table;
 }
 
