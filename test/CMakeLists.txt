@@ -3,11 +3,23 @@
 set(STRIDEPACK_TESTS "internal;api;onnx;docs;threads" CACHE STRING
   "Directories of test/ to build; large and fuzz (Clang only) can be added")
 
+option(STRIDEPACK_TEST_UBSAN "The library traps on undefined behaviour, with no runtime" OFF)
+if(STRIDEPACK_TEST_UBSAN)
+  # A C caller may pass any int as an enum, and the tests do so to see it refused.
+  target_compile_options(stridepack PRIVATE
+    -O1 -fsanitize=undefined -fno-sanitize=enum -fsanitize-undefined-trap-on-error)
+endif()
+
 find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 
 # More optimization would cost more time to compile than it saves in a run.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+# The reference needs IEEE 754 arithmetic as much as the library does.
+if(STRIDEPACK_TARGETS_X86_32)
+  add_compile_options(-msse2 -mfpmath=sse)
+endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(stridepack_test_support STATIC ${support_sources})

@@ -2,7 +2,9 @@
 # Helpers for the suites that build for another CPU or run on an emulated one.
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-declare -A TRIPLES=([arm64]=aarch64-linux-gnu [armhf]=arm-linux-gnueabihf)
+declare -A TRIPLES=([arm64]=aarch64-linux-gnu [armhf]=arm-linux-gnueabihf [i386]=i686-linux-gnu)
+# shellcheck disable=SC2034  # The suites use it.
+ARM_ARCHITECTURES=(arm64 armhf)
 
 # unpack_packages FOLDER ARCHITECTURE PACKAGE...: unpacks Debian packages without installing them.
 # Installing those of another architecture would remove the native pthreadpool, so apt gets a
@@ -28,7 +30,7 @@ unpack_packages() (
   rm -rf "$work"
 )
 
-# configure_cross NAME ARCHITECTURE [CMAKE_ARGUMENT...]: as configure_tests, for arm64 or armhf.
+# configure_cross NAME ARCHITECTURE [CMAKE_ARGUMENT...]: as configure_tests, for a key of TRIPLES.
 configure_cross() {
   local name=$1 architecture=$2
   local triple=${TRIPLES[$architecture]} sysroot=$BUILD_ROOT/sysroot-$architecture
@@ -46,6 +48,7 @@ SKIP='*Big*'
 emulate() {
   local name=$1 isa=$2 effort=$3 program log=$BUILD_ROOT/emulated-$$.log
   shift 3
+  echo "Not checked: tests that match $SKIP, under an emulator"
   for program in internal_test api_test; do
     say "$program on $*, expecting $isa"
     STRIDEPACK_EXPECTED_ISA=$isa STRIDEPACK_TEST_EFFORT=$effort \

@@ -106,6 +106,8 @@ run_tests() {
   # The run that is capped at this CPU's best instruction set would repeat api_best.
   (cd "$BUILD_ROOT/$name" && GTEST_BRIEF=1 ctest --parallel "$JOBS" --output-on-failure \
     --no-tests=error --exclude-regex "^api_$(native_isas | tail -n 1)$" "$@")
+  # ctest shows nothing of a program that passed, though it may have skipped a test.
+  sed -n '/^Not checked: /p' "$BUILD_ROOT/$name/Testing/Temporary/LastTest.log" | sort -u
 }
 
 # run_slow_build NAME EFFORT: as run_tests, with EFFORT percent of the random cases, and the tests of

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "test/api/expectations.h"
 #include "test/support/random_cases.h"
@@ -17,12 +18,6 @@ extern "C" __attribute__((weak)) void __lsan_enable();
 
 namespace spk::test {
 namespace {
-
-#ifdef __aarch64__
-constexpr const char* kBaselineIsa = "neon";
-#else
-constexpr const char* kBaselineIsa = "portable";
-#endif
 
 void AbortUnlessIsaIs(const std::string& expected) {
   AbortIfFault(spk_get_isa() == expected ? "" : spk_get_isa() + (" is not " + expected));
@@ -40,9 +35,8 @@ void AbortUnlessIsaIs(const std::string& expected) {
 
 void ExpectChildSucceeds(void (*child)()) { EXPECT_EXIT(child(), testing::ExitedWithCode(0), ""); }
 
-TEST(CpuDetectionDeathTest, FallsBackWhenCpuinfoCannotInitialize) {
+TEST(CpuDetectionDeathTest, WorksWhenCpuinfoCannotInitialize) {
   ExpectChildSucceeds([] {
-    unsetenv("STRIDEPACK_MAX_ISA");
     // With no file descriptors, /proc and /sys are as closed as in a sandbox.
     rlimit files{};
     getrlimit(RLIMIT_NOFILE, &files);
@@ -55,7 +49,6 @@ TEST(CpuDetectionDeathTest, FallsBackWhenCpuinfoCannotInitialize) {
     if (__lsan_enable != nullptr) __lsan_enable();
     setrlimit(RLIMIT_NOFILE, &files);
     AbortIfFault(initialized ? "cpuinfo did not fail" : "");
-    AbortUnlessIsaIs(kBaselineIsa);
     CheckRandomCasesAndExit(100);
   });
 }
@@ -126,13 +119,31 @@ void ExitWithIsa(const char* cap) {
   std::abort();
 }
 
-TEST(CpuDetectionDeathTest, ACapNeverRaisesTheChoiceAndUnknownNamesAreIgnored) {
-  int best = 0;
+int UncappedIsa() {
+  int index = 0;
   const auto record = [&](int status) {
-    best = WEXITSTATUS(status);
+    index = WEXITSTATUS(status);
     return WIFEXITED(status);
   };
   EXPECT_EXIT(ExitWithIsa(nullptr), record, "");
+  return index;
+}
+
+// A program may link a cpuinfo that has other flags at the places where our header has them.
+TEST(CpuDetectionDeathTest, DoesNotDependOnTheLayoutOfCpuinfosFlags) {
+  const int best = UncappedIsa();
+  const auto exit_with_flags = [](int value) {
+    AbortIfFault(cpuinfo_initialize() ? "" : "cpuinfo failed");
+    std::memset(&cpuinfo_isa, value, sizeof(cpuinfo_isa));
+    ExitWithIsa(nullptr);
+  };
+  for (const int value : {0, 1}) {
+    EXPECT_EXIT(exit_with_flags(value), testing::ExitedWithCode(best), "");
+  }
+}
+
+TEST(CpuDetectionDeathTest, ACapNeverRaisesTheChoiceAndUnknownNamesAreIgnored) {
+  const int best = UncappedIsa();
   const auto expect = [](const char* cap, int index) {
     EXPECT_EXIT(ExitWithIsa(cap), testing::ExitedWithCode(index), "") << cap;
   };

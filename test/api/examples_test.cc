@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "test/api/expectations.h"
+#include "test/support/numbers.h"
 #include "test/support/reference.h"
 
 namespace spk::test {
@@ -167,6 +168,18 @@ TEST(Examples, Copy) {
   ExpectOutput(Copy(std::nullopt, View({2}, {-2}, 3, 5)), {2}, {gap, 2, gap, 1, gap});
   ExpectOutput(Pad(spk_pad_edge, {}, {1}, {1}).WithInputView(View({2}, {-2}, 2, 3)), {4},
                {3, 3, 1, 1});
+}
+
+// The x87 unit would set the quiet bit of whatever looks like a signalling NaN.
+TEST(Examples, SignallingNansMoveUnchanged) {
+  for (const size_t size : {4, 8}) {
+    const Bytes nan = size == 4 ? Bytes{1, 0, 0x80, 0x7F} : Bytes{1, 0, 0, 0, 0, 0, 0xF0, 0x7F};
+    for (const size_t channels : {2, 3, 4, 16}) {
+      const Tensors nans = {Repeat(nan, 64 * channels)};
+      EXPECT_EQ(OutputsFor(Transpose({64, channels}).WithElementSize(size), nans), nans);
+      EXPECT_EQ(OutputsFor(Transpose({channels, 64}).WithElementSize(size), nans), nans);
+    }
+  }
 }
 
 }  // namespace

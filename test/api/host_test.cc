@@ -172,10 +172,6 @@ TEST(Allocator, NeedsBothFunctions) {
 #endif
 #endif
 
-// The bound is for optimized builds, and sanitizers pad every frame.
-#if defined(__OPTIMIZE__) && !defined(SPK_TEST_SANITIZED) && !defined(__SANITIZE_ADDRESS__) && \
-    !defined(__SANITIZE_THREAD__)
-
 // How deep into a stack of canaries a thread that calls `work` writes.
 size_t StackDepth(std::function<void()> work) {
   const GuardedBuffer stack(size_t{8} * SPK_MAX_STACK_BYTES, Guard::kStart);
@@ -201,6 +197,10 @@ size_t StackDepth(std::function<void()> work) {
 
 // The compiler bounds each frame. This bounds their sum.
 TEST(Stack, StaysWithinTheStatedBound) {
+#if !defined(__OPTIMIZE__) || defined(SPK_TEST_SANITIZED) || defined(__SANITIZE_ADDRESS__) || \
+    defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "Not checked: the stack bound, which is for optimized builds without sanitizers";
+#endif
   const size_t idle = StackDepth([] {});
   const size_t busy = StackDepth([] {
     Random random(VariedSeed(1));
@@ -213,8 +213,6 @@ TEST(Stack, StaysWithinTheStatedBound) {
   EXPECT_GT(busy, idle);
   EXPECT_LE(busy - idle, size_t{SPK_MAX_STACK_BYTES});
 }
-
-#endif
 
 }  // namespace
 }  // namespace spk::test

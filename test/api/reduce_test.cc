@@ -42,7 +42,7 @@ Case Whole(spk_reduction reduction, spk_datatype type, size_t count) {
 // Calls `visit` with each pair of a reduction and a type that exists.
 void ForEachReduction(const Shape& shape, const Ints& axes,
                       const std::function<void(const Case&)>& visit) {
-  for (int type = 0; type <= spk_datatype_i16; ++type) {
+  for (int type = 0; type <= spk_datatype_bool; ++type) {
     for (int reduction = 0; reduction <= spk_reduce_l2; ++reduction) {
       const Case c = Reduce(static_cast<spk_reduction>(reduction), static_cast<spk_datatype>(type),
                             shape, axes);
@@ -95,7 +95,7 @@ TEST(Reduce, OverNothing) {
   const Floats results = {0, NAN, -HUGE_VAL, HUGE_VAL, 1, 0, NAN, 0, 0};
   ForEachReduction({2, 0}, {1}, [&](const Case& c) {
     if (IsFloat(c.datatype)) return ExpectFloats(c, {1}, Floats(2, results[c.reduction]));
-    const Ints integers = {0, 0, Lowest(c.datatype), Highest(c.datatype), 1};
+    const Ints integers = {0, 0, Lowest(c.datatype), Highest(c.datatype), 1, 0, 0, 0, 0};
     ExpectIntegers(c, {1}, Ints(2, integers[c.reduction]));
   });
   for (const spk_reduction reduction : {spk_reduce_sum, spk_reduce_mean}) {
@@ -207,7 +207,35 @@ TEST(Reduce, IntegerSumsAndProductsWrap) {
   for (const spk_datatype type : {spk_datatype_i32, spk_datatype_i64}) {
     ExpectIntegers(Whole(spk_reduce_sum, type, 2), {Highest(type), 1}, {Lowest(type)});
     ExpectIntegers(Whole(spk_reduce_prod, type, 2), {Highest(type), 2}, {-2});
+    ExpectIntegers(Whole(spk_reduce_l1, type, 2), {Lowest(type), -1}, {Lowest(type) + 1});
+    ExpectIntegers(Whole(spk_reduce_sum_squares, type, 2), {Highest(type), -3}, {10});
   }
+}
+
+TEST(Reduce, IntegerNormsRoundDownAndSaturate) {
+  for (const spk_datatype type : {spk_datatype_i32, spk_datatype_i64}) {
+    const int64_t high = Highest(type);
+    const int64_t fifth = high / 5;
+    const Case pair = Whole(spk_reduce_l2, type, 2);
+    ExpectIntegers(pair, {-3 * fifth, 4 * fifth}, {5 * fifth});
+    ExpectIntegers(pair, {-3 * fifth, 4 * fifth - 1}, {5 * fifth - 1});
+    ExpectIntegers(pair, {high - 1, 2}, {high - 1});
+    ExpectIntegers(pair, {Lowest(type), 0}, {high});
+    ExpectIntegers(Whole(spk_reduce_l2, type, 1 << 16), {Lowest(type)}, {high});
+    ExpectIntegers(Whole(spk_reduce_l2, type, 1 << 16), {-7}, {1792});
+  }
+}
+
+TEST(Reduce, AnyByteButZeroIsTrueAndTrueIsOne) {
+  const Ints input = {0, 0, 0, 128, 2, 255};
+  ExpectIntegers(Reduce(spk_reduce_max, spk_datatype_bool, {3, 2}, {1}), input, {0, 1, 1});
+  ExpectIntegers(Reduce(spk_reduce_min, spk_datatype_bool, {3, 2}, {1}), input, {0, 0, 1});
+}
+
+TEST(Reduce, U16HasNoSign) {
+  ExpectIntegers(Whole(spk_reduce_max, spk_datatype_u16, 2), {40000, 5}, {40000});
+  ExpectIntegers(Whole(spk_reduce_min, spk_datatype_u16, 2), {40000, 5}, {5});
+  ExpectIntegers(Whole(spk_reduce_mean, spk_datatype_u16, 2), {65535, 1}, {32768});
 }
 
 TEST(Reduce, RequantizationRoundsToEvenThenShiftsThenSaturates) {

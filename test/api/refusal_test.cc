@@ -286,7 +286,7 @@ TEST(Refusal, TileAndBroadcast) {
 }
 
 TEST(Refusal, ReductionsThatATypeLacks) {
-  for (int type = 0; type <= spk_datatype_i16; ++type) {
+  for (int type = 0; type <= spk_datatype_bool; ++type) {
     for (int reduction = 0; reduction <= spk_reduce_l2; ++reduction) {
       const Case c = Reduce(static_cast<spk_reduction>(reduction), static_cast<spk_datatype>(type),
                             {3, 5}, {1});

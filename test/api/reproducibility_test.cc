@@ -7,7 +7,7 @@
 #include "test/support/random_cases.h"
 #include "test/support/random_inputs.h"
 
-#ifdef __x86_64__
+#ifdef __SSE__
 #include <xmmintrin.h>
 #endif
 
@@ -15,7 +15,7 @@ namespace spk::test {
 namespace {
 
 // The control register, without the flags that record exceptions.
-#if defined(__x86_64__)
+#if defined(__SSE__)
 constexpr uintptr_t kFlushToZero = 0x8040;
 uintptr_t ReadMode() { return _mm_getcsr() & ~0x3FU; }
 void WriteMode(uintptr_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }

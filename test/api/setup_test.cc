@@ -150,6 +150,31 @@ TEST(Overlap, NeedsBytesOnBothSides) {
   Arena(Concat({{10}, {0}}, 0), 20).ExpectWorks({0, 15}, {10});
 }
 
+TEST(Overlap, OfSplitsOutputsIsRefused) {
+  const Arena arena(Split({3, 6}, 1, {2, 0, 1, 3}), 100);
+  arena.ExpectWorks({0}, {20, 21, 35, 26});
+  arena.ExpectOverlap({0}, {20, 50, 25, 40});
+  arena.ExpectOverlap({0}, {20, 50, 40, 25});
+  arena.ExpectOverlap({0}, {20, 50, 20, 20});
+  Arena(EqualSplit({4}, 0, 2), 4).ExpectOverlap({0}, {0, 0});
+}
+
+TEST(Overlap, OfAnyTwoOf256OutputsOrOfNeighboursAmongMore) {
+  Random random(VariedSeed(1));
+  for (const size_t pieces : {5, 256, 257}) {
+    const Arena arena(EqualSplit({2, pieces}, 1, pieces), 4 * pieces);
+    Shape places(pieces);
+    for (size_t i = 0; i < pieces; ++i) places[i] = 2 * (pieces + i);
+    for (size_t round = 0; round < 20; ++round, random.Shuffle(places)) {
+      arena.ExpectWorks({0}, places);
+      Shape colliding = places;
+      const size_t second = random.Between(1, pieces - 1);
+      colliding[second] = places[pieces <= 256 ? random.Below(second) : second - 1] + 1;
+      arena.ExpectOverlap({0}, colliding);
+    }
+  }
+}
+
 TEST(Overlap, OfConcatsInputsIsAllowed) {
   Arena(Concat({{300, 2}, {300, 2}, {300, 1}}, 1), 2100).ExpectWorks({0, 0, 7}, {600});
 }

@@ -1,17 +1,6 @@
 // The expected values follow the rules of the library that each snippet stands in for.
 #include "test/docs/snippet_fixture.h"
 
-extern "C" {
-spk_status ReshapeAclStridedSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                                  size_t num_starts, size_t num_ends, size_t num_strides,
-                                  spk_strided_slice_spec spec);
-spk_status ReshapeAclSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                           size_t num_starts, const int64_t* starts, size_t num_ends,
-                           const int64_t* ends);
-spk_status ReshapeAclPermute(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                             size_t num_perm, const uint32_t* acl_perm);
-}
-
 namespace spk::docs {
 namespace {
 

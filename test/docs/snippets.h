@@ -77,12 +77,14 @@ void SizesOfNumpySplit(int64_t extent, size_t num_indices, const int64_t* indice
 void SizesOfNumpyArraySplit(int64_t extent, int64_t pieces, int64_t* sizes);
 enum spk_status TileLikeNumpy(spk_operator_t op, size_t rank, const size_t* shape, size_t num_reps,
                               const int64_t* reps);
-enum spk_status SliceLikeAcl(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                             const int64_t* starts, const int64_t* ends);
-enum spk_status StridedSliceLikeAcl(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                                    struct spk_strided_slice_spec spec);
-enum spk_status PermuteLikeAcl(spk_operator_t op, size_t rank, const size_t* acl_shape,
-                               const uint32_t* acl_perm);
+enum spk_status ReshapeAclSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                                size_t num_starts, const int64_t* starts, size_t num_ends,
+                                const int64_t* ends);
+enum spk_status ReshapeAclStridedSlice(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                                       size_t num_starts, size_t num_ends, size_t num_strides,
+                                       struct spk_strided_slice_spec spec);
+enum spk_status ReshapeAclPermute(spk_operator_t op, size_t rank, const size_t* acl_shape,
+                                  size_t num_perm, const uint32_t* acl_perm);
 
 #ifdef __cplusplus
 } /* extern "C" */

@@ -202,6 +202,10 @@ TEST(ReducePlan, VectorKernelsArePreferred) {
   EXPECT_THAT(PlanOf(Sum({256, 768}, {1})), HasSubstr("/" + table + ";"));
 }
 
+TEST(ReducePlan, AShortSweepHasNarrowTilesToShare) {
+  EXPECT_GE(CountOf("tiles", PlanOf(Sum({49, 1024}, {0}))), 4U);
+}
+
 TEST(ReducePlan, OnlyFewOutputsAreSplitIntoChunks) {
   EXPECT_GE(CountOf("chunks", PlanOf(Sum({1 << 22}, {0}))), 16U);
   EXPECT_GE(CountOf("chunks", PlanOf(Sum({1 << 16, 64}, {0}))), 16U);

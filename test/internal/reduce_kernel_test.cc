@@ -1,5 +1,6 @@
 // The reduction kernels. Accumulators are opaque here: a trial takes a small tensor through the
 // stages by hand, and the operators' reference judges the outputs.
+#include <algorithm>
 #include <cstring>
 #include <optional>
 
@@ -20,6 +21,10 @@ struct Subject {
   Case c;
   ReduceRecipe recipe;
 
+  const TotalKernel& totals() const {
+    return kPortableTotals.kernels[recipe.storage][recipe.formula];
+  }
+
   // Sets the shape, and returns random elements for it.
   Bytes Prepare(Random& random, const Shape& shape, const Ints& axes) {
     c.shape = shape;
@@ -27,11 +32,26 @@ struct Subject {
     size_t values = 1;
     for (const int64_t axis : axes) values *= shape[axis];
     recipe.finishing.count = recipe.is_mean ? values : 1;
-    recipe.finishing.biased_values = values;
+    recipe.finishing.values = values;
     return RandomInputs(c, random.Bits())[0];
   }
 
+  // Finished outputs are right only after the redo. The input is dense.
   std::string Judge(const Bytes& input, const Operand& target) const {
+    if (const RedoFn redo = totals().redo) {
+      std::vector<Loop> kept;
+      std::vector<Loop> reduced;
+      auto source = Signed(c.element_size);
+      for (auto axis = Signed(c.shape.size()); axis-- != 0; source *= Signed(c.shape[axis])) {
+        const bool is_reduced = std::count(c.axes->begin(), c.axes->end(), axis) != 0;
+        (is_reduced ? reduced : kept).push_back({c.shape[axis], source, Signed(c.element_size)});
+      }
+      kept.push_back(kOnce);
+      for (size_t i = 0; i < kept[1].count; ++i) {
+        redo(&input[i * kept[1].source], target.at(Signed(i * kept[0].count * c.element_size)),
+             kept[0], reduced.data(), reduced.size(), recipe.finishing);
+      }
+    }
     if (!target.CanariesIntact()) return "wrote outside the target: " + ToString(c);
     return CheckOutputs(c, {input}, {target.Read()});
   }
@@ -58,7 +78,7 @@ class Accumulation {
   Accumulation(Random& random, const Subject& subject, bool by_rows)
       : random_(random),
         subject_(subject),
-        totals_kernel_(kPortableTotals.kernels[subject.recipe.storage][subject.recipe.formula]),
+        totals_kernel_(subject.totals()),
         by_rows_(by_rows),
         outputs_(by_rows ? subject.c.shape[2] : subject.c.shape[1] * subject.c.shape[3]),
         accumulators_(Scratch(totals_kernel_.accumulator_bytes)),
@@ -66,6 +86,7 @@ class Accumulation {
         other_totals_(Scratch(totals_kernel_.total_bytes)) {}
 
   std::string Run(const Bytes& input) {
+    std::optional<FloatMode> mode(subject_.totals().watch);
     const size_t calls = subject_.c.shape[0];
     const bool uses_totals = random_.OneIn(2);
     bool fresh = true;
@@ -83,6 +104,7 @@ class Accumulation {
     const FinishFn finish = uses_totals ? totals_kernel_.finish : subject_.kernel.finish;
     finish((uses_totals ? totals_ : accumulators_).at(0), target.at(0), outputs_,
            subject_.recipe.finishing);
+    mode.reset();
     for (const Operand* scratch : {&accumulators_, &totals_, &other_totals_}) {
       if (!scratch->CanariesIntact()) return "wrote past the slack: " + ToString(subject_.c);
     }
@@ -173,8 +195,11 @@ std::string TryPixels(Random& random, Subject& subject, size_t channels) {
   const Operand source(random, input.size(), element);
   const Operand target(random, count * element, element);
   std::memcpy(source.at(0), input.data(), input.size());
-  subject.kernel.pixels[channels - kMinChannels](source.at(0), target.at(0), count,
-                                                 subject.recipe.modifier, subject.recipe.finishing);
+  {
+    const FloatMode mode(subject.totals().watch);
+    subject.kernel.pixels[channels - kMinChannels](
+        source.at(0), target.at(0), count, subject.recipe.modifier, subject.recipe.finishing);
+  }
   return subject.Judge(input, target);
 }
 
@@ -195,12 +220,12 @@ class ReduceKernelTest : public TableTest<ReduceKernels> {
   }
 
   void ExpectAllEntries() const {
-    ExpectKernels({{"portable", 28},
-                   {"sse41", 8},
-                   {"avx2", 26},
-                   {"avx512", 11},
-                   {"neon", 11},
-                   {"neonfp16", 3}});
+    ExpectKernels({{"portable", 42},
+                   {"sse41", 14},
+                   {"avx2", 39},
+                   {"avx512", 20},
+                   {"neon", 20},
+                   {"neonfp16", 6}});
   }
 };
 
@@ -226,7 +251,7 @@ TEST_P(ReduceKernelTest, Pixels) {
         },
         [&](Random& random, Subject& subject) { return TryPixels(random, subject, channels); });
   }
-  ExpectKernels({{"sse41", 9}, {"avx2", 9}, {"avx512", 9}, {"neon", 9}});
+  ExpectKernels({{"sse41", 15}, {"avx2", 15}, {"avx512", 15}, {"neon", 15}});
 }
 
 }  // namespace

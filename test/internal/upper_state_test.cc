@@ -43,9 +43,9 @@ std::string TryOperator(Random& random) {
 }
 
 TEST_F(KernelTest, UpperHalvesAreClearAfterARun) {
-  if (ThisCpu().isa < Isa::kAvx2) GTEST_SKIP() << "no kernel of this CPU uses AVX";
+  if (ThisCpu().isa < Isa::kAvx2) GTEST_SKIP() << "Not checked: the AVX state, on a CPU without it";
 #ifndef __OPTIMIZE__
-  GTEST_SKIP() << "GCC clears the upper halves only when it optimizes";
+  GTEST_SKIP() << "Not checked: the AVX state, which GCC clears only when it optimizes";
 #endif
   Try("operators", 1000, TryOperator);
 }

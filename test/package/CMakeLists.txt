@@ -4,7 +4,8 @@ project(user LANGUAGES C)
 
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
-add_executable(user user.c)
+set(PROGRAM user CACHE STRING "The program to build")
+add_executable(user ${PROGRAM}.c)
 target_link_libraries(user PRIVATE stridepack::stridepack)
 
 if(ROUTE STREQUAL "find_package")

@@ -40,6 +40,22 @@ link_and_run() {
   "$WORK/$1"
 }
 
+check_no_memory() {
+  say "The shared library, loaded by dlopen, while malloc fails"
+  cc -std=gnu99 -I"$ROOT/include" "$ROOT/test/package/no_memory.c" -ldl -o "$WORK/no_memory"
+  "$WORK/no_memory" "$BUILD_ROOT/shared/libstridepack.so"
+}
+
+# See src/microkernels/avx512/vector.h. Their cost shows in no result, so this reads the code.
+check_no_masked_moves() {
+  say "No masked load or store of a tensor"
+  objdump --disassemble --no-show-raw-insn "$BUILD_ROOT/native/libstridepack.a" >"$WORK/code.txt"
+  grep -q zmm "$WORK/code.txt" || fail "the library has no AVX-512 code"
+  if grep -E 'vmovdqu(8|16|32|64) .*\(%r[^)]*\).*\{%k' "$WORK/code.txt" | grep -vE '%r(ip|sp|bp)\)'; then
+    fail "a kernel moves bytes under a mask"
+  fi
+}
+
 check_slice_only_program() {
   link_and_run user
   link_and_run slice_only -Wl,--gc-sections

@@ -22,8 +22,8 @@ cmake_user() {
   local commands
   commands=$(ninja -C "$folder" -t commands all)
   [[ $(grep -e '-o user ' <<<"$commands") != *++* ]] || fail "a C++ compiler or library links user"
-  [[ ! $(grep -e '-o [^ ]*user\.c\.o -c' <<<"$commands") =~ \ -(W|f|m|O2|DSPK) ]] ||
-    fail "a flag of the library reaches user.c"
+  [[ ! $(grep -e '-o [^ ]*user\.dir/[a-z]*\.c\.o -c' <<<"$commands") =~ \ -(W|f|m|O2|DSPK) ]] ||
+    fail "a flag of the library reaches the user's program"
   [[ ! $commands =~ stridepack/(test|bench|examples)/ ]] || fail "more than the library is built"
 }
 
@@ -76,5 +76,19 @@ check_source_routes() {
   for build_type in Debug Release; do
     cmake_user FetchContent $build_type -DSOURCE="$WORK/stridepack" -DURL="file://$repository"
     cmake_user add_subdirectory $build_type -DSOURCE="$WORK/stridepack"
+  done
+}
+
+check_parent_float_flags() {
+  local compiler flags="-Ofast -ffast-math -ffinite-math-only -fassociative-math -ffp-contract=fast"
+  cmake_user add_subdirectory Release -DSOURCE="$ROOT" -DPROGRAM=floats \
+    -DCMAKE_CXX_FLAGS="$flags -fsingle-precision-constant -mfpmath=387"
+  cmake_user add_subdirectory Release -DSOURCE="$ROOT" -DPROGRAM=floats "${CLANG[@]}" \
+    -DCMAKE_CXX_FLAGS="$flags"
+
+  say "Float flags that come after the library's own are refused"
+  for compiler in {g++,clang++}\ -ffast-math g++\ -{funsafe-math-optimizations,mfpmath=387}; do
+    [[ $($compiler -fsyntax-only -xc++ "$ROOT/src/cpu/float_rules.h" 2>&1) == *"needs IEEE 754"* ]] ||
+      fail "$compiler compiles the library"
   done
 }

@@ -50,6 +50,7 @@ size_t SizeOf(spk_datatype type) {
   switch (type) {
     case spk_datatype_i8:
     case spk_datatype_u8:
+    case spk_datatype_bool:
       return 1;
     case spk_datatype_f32:
     case spk_datatype_i32:
@@ -70,10 +71,16 @@ bool IsQuantized(spk_datatype type) {
   return std::count(kQuantizedTypes.begin(), kQuantizedTypes.end(), type) != 0;
 }
 
-int64_t Lowest(spk_datatype type) { return type == spk_datatype_u8 ? 0 : -Highest(type) - 1; }
+int64_t Lowest(spk_datatype type) {
+  const bool is_unsigned =
+      type == spk_datatype_u8 || type == spk_datatype_u16 || type == spk_datatype_bool;
+  return is_unsigned ? 0 : -Highest(type) - 1;
+}
 
 int64_t Highest(spk_datatype type) {
-  return type == spk_datatype_u8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * SizeOf(type));
+  if (type == spk_datatype_bool) return 1;
+  if (type == spk_datatype_u8) return UINT8_MAX;
+  return type == spk_datatype_u16 ? UINT16_MAX : INT64_MAX >> (64 - 8 * SizeOf(type));
 }
 
 double RoundTo(spk_datatype type, double value) {
@@ -97,7 +104,10 @@ double LoadFloat(spk_datatype type, const uint8_t* elements, size_t index) {
 int64_t LoadInteger(spk_datatype type, const uint8_t* elements, size_t index) {
   switch (type) {
     case spk_datatype_u8:
+    case spk_datatype_bool:
       return elements[index];
+    case spk_datatype_u16:
+      return Load<uint16_t>(elements, index);
     case spk_datatype_i8:
       return Load<int8_t>(elements, index);
     case spk_datatype_i16:

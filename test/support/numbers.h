@@ -13,8 +13,8 @@ namespace spk::test {
 
 constexpr std::array<spk_datatype, 4> kFloatTypes = {spk_datatype_f32, spk_datatype_f16,
                                                      spk_datatype_bf16, spk_datatype_f64};
-constexpr std::array<spk_datatype, 3> kQuantizedTypes = {spk_datatype_i8, spk_datatype_u8,
-                                                         spk_datatype_i16};
+constexpr std::array<spk_datatype, 4> kQuantizedTypes = {spk_datatype_i8, spk_datatype_u8,
+                                                         spk_datatype_i16, spk_datatype_u16};
 
 size_t SizeOf(spk_datatype type);
 bool IsFloat(spk_datatype type);

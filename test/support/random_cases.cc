@@ -27,11 +27,11 @@ spk_quantization RandomQuantization(Random& random, spk_datatype type) {
 
 void ChooseReduction(Random& random, Case& c) {
   c.datatype = random.OneIn(4) ? spk_datatype_f32
-                               : static_cast<spk_datatype>(random.Below(spk_datatype_i16 + 1));
+                               : static_cast<spk_datatype>(random.Below(spk_datatype_bool + 1));
   c.element_size = SizeOf(c.datatype);
-  spk_reduction last = IsQuantized(c.datatype) ? spk_reduce_min : spk_reduce_prod;
-  if (IsFloat(c.datatype)) last = spk_reduce_l2;
-  c.reduction = static_cast<spk_reduction>(random.Between(0, last));
+  do {
+    c.reduction = static_cast<spk_reduction>(random.Between(0, spk_reduce_l2));
+  } while (!reference::CanCreate(c));
   if (random.OneIn(2)) c.flags = SPK_FLAG_KEEP_DIMS;
   if (random.OneIn(4)) c.flags |= SPK_FLAG_NO_AXES_MEANS_ALL;
   if (!IsQuantized(c.datatype)) return;

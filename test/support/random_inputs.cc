@@ -19,9 +19,18 @@ struct Palette {
   Bytes rare;
 };
 
+// Mostly 1, but at times a power of two that takes partial sums or squares out of the range.
+double RandomScale(spk_datatype type, Random& random) {
+  if (type == spk_datatype_f16 || !random.OneIn(6)) return 1;
+  const int top = type == spk_datatype_f64 ? 1023 : 127;
+  // The smallest values stay normal, since 32-bit Arm may flush denormals.
+  return std::ldexp(1, random.Pick({top - 7, top / 2, -top / 2 - 4, 30 - top}));
+}
+
 Palette FloatPalette(const Case& c, Random& random) {
   const bool whole_numbers = random.OneIn(2);
   const double center = random.Pick({0, 0, 3, -3});
+  const double scale = RandomScale(c.datatype, random);
   std::vector<double> common;
   std::vector<double> rare;
   for (size_t i = 0; i < kPaletteSize; ++i) {
@@ -29,7 +38,7 @@ Palette FloatPalette(const Case& c, Random& random) {
     const double fraction = static_cast<double>(random.Bits() >> 11) * 0x1p-53;
     if (c.reduction == spk_reduce_prod) {
       common.push_back(sign);
-      rare.push_back(sign * (0.5 + 1.5 * fraction));
+      rare.push_back(sign * (0.5 + 1.5 * fraction) * (i % 2 == 0 ? scale : 1 / scale));
     } else if (whole_numbers) {
       common.push_back(center + sign * std::ceil(2 * fraction));
       rare.push_back(sign * std::ceil(100 * fraction));
@@ -37,6 +46,10 @@ Palette FloatPalette(const Case& c, Random& random) {
       common.push_back(center + sign * (fraction + 0x1p-20));
       rare.push_back(sign * (100 * fraction + 1));
     }
+  }
+  for (size_t i = 0; i < kPaletteSize && c.reduction != spk_reduce_prod; ++i) {
+    common[i] *= scale;
+    rare[i] *= scale;
   }
   if (random.OneIn(4)) rare[0] = random.Pick<double>({NAN, -NAN, HUGE_VAL, -HUGE_VAL, 0.0, -0.0});
   return {EncodeFloats(c.datatype, common), EncodeFloats(c.datatype, rare)};
@@ -58,6 +71,8 @@ Palette IntegerPalette(const Case& c, Random& random) {
     if (c.reduction == spk_reduce_prod) common.back() |= 1;
     rare.push_back(random.Pick({static_cast<int64_t>(random.Bits()), random.Signed(-9, 9)}));
   }
+  // So that `any` is not always true.
+  if (c.datatype == spk_datatype_bool && random.OneIn(2)) common.assign(kPaletteSize, 0);
   rare[0] = low;
   rare[1] = high;
   return {EncodeIntegers(c.datatype, common), EncodeIntegers(c.datatype, rare)};

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <sstream>
@@ -16,11 +17,12 @@ bool MayRoundTiesEitherWay(spk_datatype type) {
   return loose && type == spk_datatype_f16;
 }
 
-// The elements of one float result, and the results that they allow.
+// The elements of one float result, and the results that they allow. Sums and products are kept as
+// a number times 2^exponent_, so that neither leaves the range of a double.
 class FloatTally {
  public:
   explicit FloatTally(const Case& c) {
-    if (c.reduction == spk_reduce_prod) value_ = magnitude_ = 1;
+    if (c.reduction == spk_reduce_prod) value_ = 1;
     if (c.reduction == spk_reduce_max) value_ = -HUGE_VAL;
     if (c.reduction == spk_reduce_min) value_ = HUGE_VAL;
   }
@@ -30,36 +32,21 @@ class FloatTally {
   }
 
   void Add(const Case& c, size_t /*count*/, double x) {
-    switch (c.reduction) {
-      case spk_reduce_max:
-      case spk_reduce_min:
-        if (std::isnan(x) || (c.reduction == spk_reduce_max ? x > value_ : x < value_)) value_ = x;
-        return;
-      case spk_reduce_prod:
-        value_ *= x;
-        if (std::isnormal(x) && std::fabs(x) != 1) {
-          magnitude_ *= std::max(std::fabs(x), 1 / std::fabs(x));
-          ++inexact_;
-        }
-        return;
-      case spk_reduce_sum:
-      case spk_reduce_mean:
-        return AddTerm(x);
-      case spk_reduce_l1:
-        return AddTerm(std::fabs(x));
-      default:
-        return AddTerm(x * x);
+    if (c.reduction == spk_reduce_max || c.reduction == spk_reduce_min) {
+      if (std::isnan(x) || (c.reduction == spk_reduce_max ? x > value_ : x < value_)) value_ = x;
+    } else if (c.reduction == spk_reduce_prod) {
+      AddFactor(x);
+    } else {
+      AddTerm(c, c.reduction == spk_reduce_l1 ? std::fabs(x) : x);
     }
   }
 
   double Expected(const Case& c, size_t count) const { return Finish(c, count, value_); }
 
   bool Allows(const Case& c, size_t count, double result) const {
-    // Some order of these factors overflows or underflows.
-    if (c.reduction == spk_reduce_prod && magnitude_ > 0x1p120) return true;
     const double expected = Expected(c, count);
     if (std::isnan(expected)) return std::isnan(result);
-    if (result == expected || std::isinf(expected)) return result == expected;
+    if (result == expected || std::isinf(value_)) return result == expected;
     const double error = ErrorBound(c);
     const double low = Finish(c, count, value_ - error);
     const double high = Finish(c, count, value_ + error);
@@ -70,13 +57,41 @@ class FloatTally {
   static bool IsMean(const Case& c) {
     return c.reduction == spk_reduce_mean || c.reduction == spk_reduce_mean_squares;
   }
-
-  static double Finish(const Case& c, size_t count, double value) {
-    if (IsMean(c)) return count == 0 ? NAN : value / static_cast<double>(count);
-    return c.reduction == spk_reduce_l2 ? std::sqrt(value) : value;
+  static bool Squares(const Case& c) {
+    return c.reduction == spk_reduce_sum_squares || c.reduction == spk_reduce_mean_squares ||
+           c.reduction == spk_reduce_l2;
   }
 
-  void AddTerm(double term) {
+  double Finish(const Case& c, size_t count, double value) const {
+    const auto exponent = static_cast<int>(std::clamp<int64_t>(exponent_, -4000, 4000));
+    if (c.reduction == spk_reduce_l2) return std::ldexp(std::sqrt(value), exponent / 2);
+    if (IsMean(c)) value = count == 0 ? NAN : value / static_cast<double>(count);
+    return std::ldexp(value, exponent);
+  }
+
+  void AddFactor(double x) {
+    if (std::fabs(x) == 1 || !std::isfinite(x) || !std::isfinite(value_)) {
+      value_ *= x;
+      return;
+    }
+    int of_factor = 0;
+    int of_product = 0;
+    value_ = std::frexp(value_ * std::frexp(x, &of_factor), &of_product);
+    exponent_ += of_factor + of_product;
+    ++inexact_;
+  }
+
+  // The exponent follows the largest value so far, in three bands.
+  void AddTerm(const Case& c, double x) {
+    const int power = Squares(c) ? 2 : 1;
+    const int band = std::fabs(x) > 0x1p400 ? 600 : std::fabs(x) < 0x1p-400 ? -600 : 0;
+    if (x != 0 && (magnitude_ == 0 || power * band > exponent_)) {
+      value_ = std::ldexp(value_, static_cast<int>(exponent_) - power * band);
+      magnitude_ = std::ldexp(magnitude_, static_cast<int>(exponent_) - power * band);
+      exponent_ = power * band;
+    }
+    if (exponent_ != 0) x = std::ldexp(x, static_cast<int>(-exponent_) / power);
+    const double term = Squares(c) ? x * x : x;
     value_ += term;
     magnitude_ += std::fabs(term);
     if (!(std::fabs(term) < 0x1p24) || term != static_cast<int32_t>(term)) ++inexact_;
@@ -97,7 +112,46 @@ class FloatTally {
 
   double value_ = 0;
   double magnitude_ = 0;
+  int64_t exponent_ = 0;
   size_t inexact_ = 0;
+};
+
+// A sum of squares of 64-bit numbers, in digits of 16 bits that carry only when they are compared.
+class SumOfSquares {
+ public:
+  void Add(uint64_t x) {
+    for (size_t i = 0; i < 4; ++i) {
+      for (size_t j = 0; j < 4; ++j)
+        digits_[i + j] += (x >> 16 * i & 0xFFFF) * (x >> 16 * j & 0xFFFF);
+    }
+  }
+
+  // Rounded down, and at most `highest`, which is one below a power of two.
+  int64_t Root(int64_t highest) const {
+    const Digits sum = FromTheTop();
+    int64_t root = 0;
+    for (int64_t bit = highest / 2 + 1; bit != 0; bit /= 2) {
+      SumOfSquares square;
+      square.Add(root + bit);
+      if (square.FromTheTop() <= sum) root += bit;
+    }
+    return root;
+  }
+
+ private:
+  using Digits = std::array<uint64_t, 7>;
+
+  Digits FromTheTop() const {
+    Digits digits = digits_;
+    for (size_t i = 0; i + 1 < digits.size(); ++i) {
+      digits[i + 1] += digits[i] >> 16;
+      digits[i] &= 0xFFFF;
+    }
+    std::reverse(digits.begin(), digits.end());
+    return digits;
+  }
+
+  Digits digits_ = {};
 };
 
 class IntegerTally {
@@ -113,7 +167,15 @@ class IntegerTally {
   }
 
   void Add(const Case& c, size_t count, int64_t x) {
-    if (c.reduction == spk_reduce_max) {
+    const uint64_t magnitude = x < 0 ? 0 - static_cast<uint64_t>(x) : x;
+    if (c.datatype == spk_datatype_bool) x = x != 0 ? 1 : 0;
+    if (c.reduction == spk_reduce_l2) {
+      squares_.Add(magnitude);
+    } else if (c.reduction == spk_reduce_l1) {
+      value_ = static_cast<int64_t>(static_cast<uint64_t>(value_) + magnitude);
+    } else if (c.reduction == spk_reduce_sum_squares) {
+      value_ = static_cast<int64_t>(static_cast<uint64_t>(value_) + magnitude * magnitude);
+    } else if (c.reduction == spk_reduce_max) {
       value_ = std::max(value_, x);
     } else if (c.reduction == spk_reduce_min) {
       value_ = std::min(value_, x);
@@ -132,6 +194,7 @@ class IntegerTally {
 
   int64_t Expected(const Case& c, size_t count) const {
     if (c.reduction == spk_reduce_max || c.reduction == spk_reduce_min) return value_;
+    if (c.reduction == spk_reduce_l2) return squares_.Root(Highest(c.datatype));
     if (IsQuantized(c.datatype)) return Requantized(c, static_cast<int64_t>(count));
     if (value_ > 0 && remainder_ < 0) return value_ - 1;
     if (value_ < 0 && remainder_ > 0) return value_ + 1;
@@ -156,6 +219,7 @@ class IntegerTally {
 
   int64_t value_ = 0;
   int64_t remainder_ = 0;
+  SumOfSquares squares_;
 };
 
 template <typename Tally>

@@ -36,7 +36,9 @@ bool CanCreateReduce(const Case& c) {
   const bool adds = c.reduction == spk_reduce_sum || c.reduction == spk_reduce_mean;
   if (!IsQuantized(c.datatype)) {
     return !c.input_quantization && !c.output_quantization &&
-           (IsFloat(c.datatype) || picks || adds || c.reduction == spk_reduce_prod);
+           (c.datatype == spk_datatype_bool
+                ? picks
+                : IsFloat(c.datatype) || c.reduction != spk_reduce_mean_squares);
   }
   const spk_quantization in = c.input_quantization.value_or(spk_quantization{0, 1});
   const spk_quantization out = c.output_quantization.value_or(spk_quantization{0, 1});
