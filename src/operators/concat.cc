@@ -1,5 +1,5 @@
 #include "src/operators/piece_operator.h"
-#include "src/shape.h"
+#include "src/shapes/shape.h"
 
 namespace spk {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "src/operators/operator.h"
 #include "src/planners/copy_plan.h"
-#include "src/views.h"
+#include "src/shapes/views.h"
 
 namespace spk {
 

@@ -5,14 +5,14 @@
 #include <new>
 #include <type_traits>
 
-#include "src/arithmetic.h"
-#include "src/error.h"
+#include "src/base/arithmetic.h"
+#include "src/base/error.h"
+#include "src/base/tasks.h"
+#include "src/base/text.h"
 #include "src/microkernels/dispatch.h"
-#include "src/nest.h"
 #include "src/planners/table_arena.h"
-#include "src/shape.h"
-#include "src/tasks.h"
-#include "src/text.h"
+#include "src/shapes/nest.h"
+#include "src/shapes/shape.h"
 #include "stridepack.h"
 
 namespace spk {

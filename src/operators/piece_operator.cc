@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/shape.h"
+#include "src/shapes/shape.h"
 
 namespace spk {
 namespace {

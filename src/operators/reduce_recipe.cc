@@ -2,7 +2,7 @@
 
 #include <cfloat>
 
-#include "src/error.h"
+#include "src/base/error.h"
 
 namespace spk {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "src/operators/piece_operator.h"
-#include "src/shape.h"
+#include "src/shapes/shape.h"
 
 namespace spk {
 namespace {

@@ -3,10 +3,10 @@
 #define SRC_PLANNERS_COPY_PLAN_H_
 
 #include "src/microkernels/dispatch.h"
-#include "src/nest.h"
 #include "src/planners/row_plan.h"
 #include "src/planners/table_arena.h"
 #include "src/planners/transpose_plan.h"
+#include "src/shapes/nest.h"
 
 namespace spk {
 

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 #include "src/microkernels/move_kernels.h"
-#include "src/nest.h"
 #include "src/planners/table_arena.h"
 #include "src/planners/tiling.h"
+#include "src/shapes/nest.h"
 
 namespace spk {
 

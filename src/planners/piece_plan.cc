@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 #include "src/planners/tiling.h"
 
 namespace spk {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 #include "src/cpu/float_mode.h"
 
 namespace spk {

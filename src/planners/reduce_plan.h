@@ -20,9 +20,9 @@
 
 #include "src/cpu/float_mode.h"
 #include "src/microkernels/dispatch.h"
-#include "src/nest.h"
 #include "src/planners/copy_plan.h"
 #include "src/planners/tiling.h"
+#include "src/shapes/nest.h"
 
 namespace spk {
 

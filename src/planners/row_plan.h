@@ -3,10 +3,10 @@
 #define SRC_PLANNERS_ROW_PLAN_H_
 
 #include "src/microkernels/dispatch.h"
-#include "src/nest.h"
 #include "src/planners/copier.h"
 #include "src/planners/shuffle_program.h"
 #include "src/planners/tiling.h"
+#include "src/shapes/nest.h"
 
 namespace spk {
 

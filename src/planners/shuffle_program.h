@@ -8,9 +8,9 @@
 #include <cstdint>
 
 #include "src/microkernels/move_kernels.h"
-#include "src/nest.h"
 #include "src/planners/move_costs.h"
 #include "src/planners/table_arena.h"
+#include "src/shapes/nest.h"
 
 namespace spk {
 

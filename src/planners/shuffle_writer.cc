@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 
 namespace spk {
 

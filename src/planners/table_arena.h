@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 
 namespace spk {
 

@@ -1,6 +1,6 @@
 #include "src/planners/tiling.h"
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 
 namespace spk {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "src/nest.h"
+#include "src/shapes/nest.h"
 
 namespace spk {
 

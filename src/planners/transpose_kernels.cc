@@ -1,7 +1,7 @@
 // Chooses a TransposePlan's kernels and route, and says what they cost.
 #include <algorithm>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 #include "src/planners/matrix_side.h"
 #include "src/planners/transpose_plan.h"
 

@@ -15,10 +15,10 @@
 #define SRC_PLANNERS_TRANSPOSE_PLAN_H_
 
 #include "src/microkernels/dispatch.h"
-#include "src/nest.h"
 #include "src/planners/copier.h"
 #include "src/planners/table_arena.h"
 #include "src/planners/tiling.h"
+#include "src/shapes/nest.h"
 
 namespace spk {
 

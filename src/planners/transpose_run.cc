@@ -1,7 +1,7 @@
 // Runs a TransposePlan.
 #include <algorithm>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 #include "src/planners/transpose_plan.h"
 
 namespace spk {

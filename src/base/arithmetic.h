@@ -1,6 +1,6 @@
 // Integer helpers for code outside the microkernels.
-#ifndef SRC_ARITHMETIC_H_
-#define SRC_ARITHMETIC_H_
+#ifndef SRC_BASE_ARITHMETIC_H_
+#define SRC_BASE_ARITHMETIC_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -45,4 +45,4 @@ inline uintptr_t AddressOf(const void* pointer) { return reinterpret_cast<uintpt
 
 }  // namespace spk
 
-#endif  // SRC_ARITHMETIC_H_
+#endif  // SRC_BASE_ARITHMETIC_H_

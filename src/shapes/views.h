@@ -1,13 +1,13 @@
 // View arithmetic, shared by the operators and the public view functions. A function that fails
 // may leave its result half written.
-#ifndef SRC_VIEWS_H_
-#define SRC_VIEWS_H_
+#ifndef SRC_SHAPES_VIEWS_H_
+#define SRC_SHAPES_VIEWS_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "src/nest.h"
-#include "src/shape.h"
+#include "src/shapes/nest.h"
+#include "src/shapes/shape.h"
 #include "stridepack/view.h"
 
 namespace spk {
@@ -81,4 +81,4 @@ void NestBetweenViews(const spk_view& source, const spk_view& target, size_t ele
 
 }  // namespace spk
 
-#endif  // SRC_VIEWS_H_
+#endif  // SRC_SHAPES_VIEWS_H_

@@ -1,6 +1,6 @@
 // Failures. The check that finds one words its cause; the API function adds its own name.
-#ifndef SRC_ERROR_H_
-#define SRC_ERROR_H_
+#ifndef SRC_BASE_ERROR_H_
+#define SRC_BASE_ERROR_H_
 
 #include <cinttypes>
 #include <cstring>
@@ -52,4 +52,4 @@ spk_status CheckEnum(const char* name, const Enum& argument, Enum last) {
 
 }  // namespace spk
 
-#endif  // SRC_ERROR_H_
+#endif  // SRC_BASE_ERROR_H_

@@ -1,4 +1,4 @@
-#include "src/tasks.h"
+#include "src/base/tasks.h"
 
 #include <pthreadpool.h>
 

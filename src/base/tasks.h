@@ -1,6 +1,6 @@
 // Shares a plan's items among threads.
-#ifndef SRC_TASKS_H_
-#define SRC_TASKS_H_
+#ifndef SRC_BASE_TASKS_H_
+#define SRC_BASE_TASKS_H_
 
 #include <cstddef>
 
@@ -29,4 +29,4 @@ void RunShared(const Work& work, spk_operator& op, const spk_executor& executor)
 
 }  // namespace spk
 
-#endif  // SRC_TASKS_H_
+#endif  // SRC_BASE_TASKS_H_

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "src/arithmetic.h"
-#include "src/error.h"
-#include "src/nest.h"
-#include "src/views.h"
+#include "src/base/arithmetic.h"
+#include "src/base/error.h"
+#include "src/shapes/nest.h"
+#include "src/shapes/views.h"
 
 namespace spk {
 namespace {

@@ -1,4 +1,4 @@
-#include "src/shape.h"
+#include "src/shapes/shape.h"
 
 namespace spk {
 

@@ -1,6 +1,6 @@
 // The public view functions: the operators' own view arithmetic, on a checked view.
-#include "src/error.h"
-#include "src/views.h"
+#include "src/base/error.h"
+#include "src/shapes/views.h"
 #include "stridepack/view.h"
 
 namespace spk {

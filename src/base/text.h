@@ -1,5 +1,5 @@
-#ifndef SRC_TEXT_H_
-#define SRC_TEXT_H_
+#ifndef SRC_BASE_TEXT_H_
+#define SRC_BASE_TEXT_H_
 
 #include <cstdarg>
 #include <cstddef>
@@ -21,4 +21,4 @@ class Text {
 
 }  // namespace spk
 
-#endif  // SRC_TEXT_H_
+#endif  // SRC_BASE_TEXT_H_

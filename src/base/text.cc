@@ -1,4 +1,4 @@
-#include "src/text.h"
+#include "src/base/text.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -1,9 +1,9 @@
 // Strided slice: applies a subscript, in TensorFlow's or ONNX's form, to a view.
 #include <algorithm>
 
-#include "src/arithmetic.h"
-#include "src/error.h"
-#include "src/views.h"
+#include "src/base/arithmetic.h"
+#include "src/base/error.h"
+#include "src/shapes/views.h"
 
 namespace spk {
 namespace {

@@ -1,11 +1,11 @@
 // The one description of work, and its simplifier.
-#ifndef SRC_NEST_H_
-#define SRC_NEST_H_
+#ifndef SRC_SHAPES_NEST_H_
+#define SRC_SHAPES_NEST_H_
 
 #include <cstddef>
 
+#include "src/base/text.h"
 #include "src/microkernels/loop.h"
-#include "src/text.h"
 #include "stridepack.h"
 
 namespace spk {
@@ -92,4 +92,4 @@ struct Nest {
 
 }  // namespace spk
 
-#endif  // SRC_NEST_H_
+#endif  // SRC_SHAPES_NEST_H_

@@ -1,12 +1,12 @@
 // Checks of the shapes and axes that callers pass.
-#ifndef SRC_SHAPE_H_
-#define SRC_SHAPE_H_
+#ifndef SRC_SHAPES_SHAPE_H_
+#define SRC_SHAPES_SHAPE_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "src/arithmetic.h"
-#include "src/error.h"
+#include "src/base/arithmetic.h"
+#include "src/base/error.h"
 #include "stridepack.h"
 
 namespace spk {
@@ -71,4 +71,4 @@ inline spk_status ResolveDistinctAxis(const char* name, const int64_t* axes, siz
 
 }  // namespace spk
 
-#endif  // SRC_SHAPE_H_
+#endif  // SRC_SHAPES_SHAPE_H_

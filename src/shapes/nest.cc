@@ -1,8 +1,8 @@
-#include "src/nest.h"
+#include "src/shapes/nest.h"
 
 #include <utility>
 
-#include "src/arithmetic.h"
+#include "src/base/arithmetic.h"
 
 namespace spk {
 namespace {

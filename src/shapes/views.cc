@@ -1,9 +1,9 @@
-#include "src/views.h"
+#include "src/shapes/views.h"
 
 #include <algorithm>
 
-#include "src/arithmetic.h"
-#include "src/error.h"
+#include "src/base/arithmetic.h"
+#include "src/base/error.h"
 
 namespace spk {
 namespace {

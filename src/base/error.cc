@@ -1,4 +1,4 @@
-#include "src/error.h"
+#include "src/base/error.h"
 
 #include <pthread.h>
 
@@ -6,7 +6,7 @@
 #include <cstdarg>
 #include <cstdlib>
 
-#include "src/text.h"
+#include "src/base/text.h"
 
 namespace spk {
 namespace {
