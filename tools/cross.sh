@@ -48,7 +48,7 @@ SKIP='*Big*'
 emulate() {
   local name=$1 isa=$2 effort=$3 program log=$BUILD_ROOT/emulated-$$.log
   shift 3
-  echo "Not checked: tests that match $SKIP, under an emulator"
+  echo "Not checked: tests that match $SKIP"
   for program in internal_test api_test; do
     say "$program on $*, expecting $isa"
     STRIDEPACK_EXPECTED_ISA=$isa STRIDEPACK_TEST_EFFORT=$effort \
