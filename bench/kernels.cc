@@ -1,13 +1,12 @@
-// Google Benchmark: each kernel family of each table that this CPU runs, beside memcpy. Source and
-// target fit the L1 cache together, so this measures instructions and not memory.
+// Google Benchmark: each kernel of each list that this CPU runs, beside memcpy. Source and target
+// fit the L1 cache together, so this measures instructions and not memory.
 #include <benchmark/benchmark.h>
 
 #include <cstring>
 #include <string>
-#include <vector>
 
 #include "src/microkernels/dispatch.h"
-#include "src/planners/shuffle_program.h"
+#include "src/planners/shuffle/shuffle.h"
 
 namespace spk {
 namespace {
@@ -21,8 +20,9 @@ constexpr uint8_t* kTarget = memory + kRoom;
 
 // Rates count the bytes that a move writes, or that a reduction reads.
 template <class Call>
-void Register(const std::string& name, const char* table, Call call) {
-  benchmark::RegisterBenchmark((name + "/" + table).c_str(), [=](benchmark::State& state) {
+void Register(const Descriptor& kernel, const std::string& variant, Call call) {
+  const std::string name = std::string(kernel.name) + "/" + variant + "/" + kernel.isa;
+  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
     std::memset(kSource, 0x3C, kRoom);  // a normal number in every float format
     while (state.KeepRunning()) {
       call();
@@ -32,126 +32,136 @@ void Register(const std::string& name, const char* table, Call call) {
   });
 }
 
-std::string Sized(const char* family, size_t size) { return family + ("/" + std::to_string(size)); }
-
 // kBytes of dense target rows.
 Loop RowsOf(size_t bytes, size_t source_stride) {
   return {kBytes / bytes, Signed(source_stride), Signed(bytes)};
 }
 
-void RegisterRows(const MoveKernels& table) {
-  const CopyKernels& copy = table.copy;
-  if (copy.rows == nullptr) return;
-  for (const size_t unit : {12, 96, 3072}) {
-    Register(Sized("rows", unit), table.name,
-             [=] { copy.rows(kSource, kTarget, unit, RowsOf(unit, unit + 4), kOnce); });
-  }
-  for (const size_t unit : {3, 4}) {
-    Register(Sized("fill", unit), table.name,
-             [=] { copy.fill(kSource, kTarget, unit, kBytes / unit, kOnce); });
-  }
-  if (copy.stream_rows != nullptr) {
-    Register("stream", table.name, [=] {
-      copy.stream_rows(kSource, kTarget, kBytes, kOnce, kOnce);
-      copy.finish_streaming();
-    });
-  }
-  if (const PadFn pad = table.pad) {
-    Register("pad/4+120+4", table.name, [=] {
-      static constexpr PaddedRow kRow = {4, 120, 4, {}};
-      pad(kRow, kSource, kTarget, RowsOf(128, kRow.body), kOnce);
-    });
+void RegisterRows(const MoveKernel& kernel) {
+  for (const size_t unit : {size_t{3}, size_t{12}, size_t{96}, size_t{3072}, kBytes}) {
+    if (unit < kernel.min_columns || (kernel.max_columns != 0 && unit > kernel.max_columns))
+      continue;
+    const Loop rows = RowsOf(unit, RoleOf(kernel) == MoveRole::kFill ? 0 : unit + 1);
+    Register(kernel, std::to_string(unit),
+             [=] { kernel.run.rows(kSource, kTarget, unit, rows, kOnce); });
   }
 }
 
-void RegisterShuffle(const char* name, const MoveKernels& table, size_t unit, ptrdiff_t stride) {
-  if (table.shuffle.run == nullptr) return;
-  // Against so slow a rival, even the portable kernel gets a program.
-  constexpr size_t kRivalCost = 10000;
+// Three bytes of every four. As a join, they are the rows of one piece.
+void RegisterShuffle(const MoveKernel& kernel) {
+  constexpr size_t kSlowRival = 10000;
   static TableArena arena;
-  const Loop along = {kBytes / unit, stride, Signed(unit)};
-  const Shuffle shuffle =
-      MakeCopyShuffle(table, unit, nullptr, 0, along, kBytes, kRivalCost, arena);
-  const uint8_t* first = stride < 0 ? kSource + kBytes - unit : kSource;
-  Register(name, shuffle.table->name,
-           [=] { shuffle.table->shuffle.run(shuffle.program, first, kTarget, along, kOnce); });
-}
-
-void RegisterTranspose(const std::string& name, const char* table, TransposeFn kernel, size_t unit,
-                       size_t rows) {
-  if (kernel == nullptr) return;
-  const size_t columns = kBytes / unit / rows;
-  std::vector<ptrdiff_t> source_rows(rows);
-  std::vector<ptrdiff_t> target_rows(columns);
-  for (size_t i = 0; i < rows; ++i) source_rows[i] = Signed(i * columns * unit);
-  for (size_t i = 0; i < columns; ++i) target_rows[i] = Signed(i * rows * unit);
-  Register(name, table, [=] {
-    kernel(kSource, kTarget,
-           {source_rows.data(), target_rows.data(), rows, columns, unit, Signed(unit), Signed(unit),
-            kOnce, true});
+  static const uint16_t kStride = 4;
+  static const void* const kPiece = kSource;
+  const bool joins = RoleOf(kernel) == MoveRole::kJoin;
+  const Loop along = RowsOf(3, kStride);
+  ShuffleRequest request = CopyRequest(3, nullptr, 0, along, SIZE_MAX, kSlowRival);
+  if (joins) request.piece_strides = &kStride;
+  Shuffle shuffle;
+  shuffle.PlanCopy(ThisCpu(), request, QuoteShuffle(ThisCpu(), request, kernel.block_columns),
+                   arena);
+  Register(kernel, "3 of 4", [=, program = shuffle.program()] {
+    joins ? kernel.run.join(program, &kPiece, 0, kTarget, along)
+          : kernel.run.shuffle(program, kSource, kTarget, along, kOnce);
   });
 }
 
-void RegisterTransposes(const MoveKernels& table) {
-  constexpr size_t kRows = 64;
-  RegisterTranspose("units/16", table.name, table.copy.units, 16, kRows);
-  for (size_t index = 0; index < kPlainUnits; ++index) {
-    const size_t unit = size_t{1} << index;
-    const auto add = [&](const std::string& family, TransposeFn kernel, size_t rows) {
-      RegisterTranspose(Sized(family.c_str(), unit), table.name, kernel, unit, rows);
-    };
-    add("tall_tiles", table.tall_tiles[index].run, kRows);
-    add("wide_tiles", table.wide_tiles[index].run, kRows);
-    add("tiles_along_target", table.tiles_along_target[index], kRows);
-    add("streamed_tiles", table.streamed_tiles[index], kRows);
-    for (size_t channels = kMinChannels; channels <= kMaxChannels; ++channels) {
-      const std::string count = std::to_string(channels);
-      add("zip" + count, table.zip[index][channels - kMinChannels].run, channels);
-      add("unzip" + count, table.unzip[index][channels - kMinChannels].run,
-          kBytes / unit / channels);
-    }
+// A side that the kernel allows to be short is, and the other takes the rest of the bytes.
+void RegisterTranspose(const MoveKernel& kernel, size_t short_rows, size_t short_columns) {
+  const size_t unit = UnitOf(kernel) != 0 ? UnitOf(kernel) : 2 * kLaneBytes;
+  const size_t rows = short_rows != 0      ? short_rows
+                      : short_columns != 0 ? kBytes / unit / short_columns
+                                           : 64;
+  const size_t columns = short_columns != 0 ? short_columns : kBytes / unit / rows;
+  const Loop batch = RowsOf(rows * columns * unit, rows * columns * unit);
+  const Matrix matrix = {{nullptr, Signed(columns * unit)},
+                         {nullptr, Signed(rows * unit)},
+                         rows,
+                         columns,
+                         unit,
+                         Signed(unit),
+                         Signed(unit),
+                         batch,
+                         0};
+  Register(kernel,
+           std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(unit),
+           [=] { kernel.run.transpose(AddressOf(kSource), AddressOf(kTarget), matrix); });
+}
+
+void RegisterMove(const MoveKernel& kernel) {
+  const auto partial = [](size_t least, size_t block) {
+    return least < block ? std::max(least, block / 2) : 0;
+  };
+  switch (RoleOf(kernel)) {
+    case MoveRole::kRows:
+    case MoveRole::kLongRows:
+    case MoveRole::kStreamedRows:
+    case MoveRole::kFill:
+      return RegisterRows(kernel);
+    case MoveRole::kPad:
+      return Register(kernel, "4+120+4", [=] {
+        static constexpr PaddedRow kRow = {4, 120, 4, {}};
+        kernel.run.pad(kRow, kSource, kTarget, RowsOf(128, kRow.body), kOnce);
+      });
+    case MoveRole::kShuffle:
+    case MoveRole::kJoin:
+      return RegisterShuffle(kernel);
+    case MoveRole::kUnits:
+    case MoveRole::kStreamedUnits:
+    case MoveRole::kTranspose:
+    case MoveRole::kTransposeAlongTarget:
+    case MoveRole::kStreamedTranspose:
+      return RegisterTranspose(kernel, partial(kernel.min_rows, kernel.block_rows),
+                               partial(kernel.min_columns, kernel.block_columns));
+    case MoveRole::kZip2:
+    case MoveRole::kZip3:
+    case MoveRole::kZip4:
+      return RegisterTranspose(kernel, kernel.block_rows, 0);
+    case MoveRole::kUnzip2:
+    case MoveRole::kUnzip3:
+    case MoveRole::kUnzip4:
+      if (kernel.overread == 0)
+        RegisterTranspose(kernel, 0, kernel.block_columns);  // the other is the same code
+      return;
+    case MoveRole::kCount:
+      return;
   }
 }
 
-void RegisterReduction(const std::string& name, const char* table, const ReduceKernel& kernel,
-                       size_t element, uint64_t modifier) {
-  if (kernel.rows == nullptr) return;
-  constexpr size_t kRowBytes = 1024;
-  const ReduceBlock block = {
-      kRowBytes / element, kBytes / kRowBytes, kRowBytes, 1, 0, 0, modifier, true};
-  Register("reduce_rows/" + name, table, [=] { kernel.rows(kSource, kTarget, block); });
-  Register("reduce_columns/" + name, table, [=] { kernel.columns(kSource, kTarget, block); });
-  if (const PixelsFn pixels = kernel.pixels[3 - kMinChannels]) {
+void RegisterReduction(const ReduceKernel& kernel) {
+  constexpr struct {
+    const char* name;
+    size_t bytes;
+  } kStorages[kStorageCount] = {{"f32", 4}, {"f16", 2}, {"bf16", 2}, {"f64", 8},
+                                {"8", 1},   {"16", 2},  {"32", 4},   {"64", 8}};
+  constexpr const char* kFormulas[kFormulaCount] = {
+      "sum", "l1", "squares", "max", "modified max", "product", "exact sum", "exact squares"};
+  const size_t entry = kernel.key / static_cast<size_t>(ReduceRole::kCount);
+  const auto storage = kStorages[entry / kFormulaCount];
+  const std::string variant = std::string(storage.name) + " " + kFormulas[entry % kFormulaCount];
+  for (size_t channels = kMinChannels; channels <= kMaxChannels; ++channels) {
+    if (RoleOf(kernel) != PixelsOf(channels)) continue;
     Finishing finishing = {};
     finishing.count = 1;
-    Register("reduce_pixels/" + name, table,
-             [=] { pixels(kSource, kTarget, kBytes / element / 3, modifier, finishing); });
+    return Register(kernel, variant + " of " + std::to_string(channels), [=] {
+      kernel.pixels(kSource, kTarget, kBytes / storage.bytes / channels, 0, finishing);
+    });
   }
+  constexpr size_t kRowBytes = 1024;
+  const ReduceBlock block = {
+      kRowBytes / storage.bytes, kBytes / kRowBytes, kRowBytes, 1, 0, 0, 0, true};
+  Register(kernel, variant, [=] { kernel.accumulate(kSource, kTarget, block); });
 }
 
-void RegisterAll() {
-  Register("memcpy", "libc", [] {
-    size_t bytes = kBytes;
-    benchmark::DoNotOptimize(bytes);  // or the compiler would inline a copy of its own
-    std::memcpy(kTarget, kSource, bytes);
-  });
-  for (const MoveKernels* table = ThisCpu().move; table != nullptr; table = table->narrower) {
-    RegisterRows(*table);
-    RegisterShuffle("shuffle/3_of_4", *table, 3, 4);
-    RegisterShuffle("shuffle/reverse", *table, 1, -1);
-    RegisterTransposes(*table);
-  }
-  for (const ReduceKernels* table = &ReduceKernelsFor(ThisCpu().isa); table != nullptr;
-       table = table->narrower) {
-    RegisterReduction("f32_sum", table->name, table->kernels[kF32][kSum], 4, UINT64_MAX);
-    RegisterReduction("f32_max", table->name, table->kernels[kF32][kMax], 4, 0);
-    RegisterReduction("f16_sum", table->name, table->kernels[kF16][kSum], 2, UINT64_MAX);
-    RegisterReduction("u8_sum", table->name, table->kernels[kInt8][kSum], 1, 0);
-  }
+template <class Kernel>
+void RegisterChain(const KernelList<Kernel>* list, void (*add)(const Kernel&)) {
+  for (; list != nullptr; list = list->narrower) std::for_each(list->begin, list->end, add);
 }
 
 // Google Benchmark's own main runs them.
-[[maybe_unused]] const bool kIsRegistered = (RegisterAll(), true);
+[[maybe_unused]] const bool kIsRegistered =
+    (RegisterChain(ThisCpu().move, RegisterMove),
+     RegisterChain(&ReduceKernelsFor(ThisCpu().isa), RegisterReduction), true);
 
 }  // namespace
 }  // namespace spk

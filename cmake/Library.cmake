@@ -28,6 +28,8 @@ target_compile_options(stridepack PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-fno-single-precision-constant>
   # The linker can drop the operators and kernels that a program does not use.
   -ffunction-sections -fdata-sections)
+# Kernels assert their contracts only in Debug builds, which the sanitizers' are.
+target_compile_definitions(stridepack PRIVATE $<$<NOT:$<CONFIG:Debug>>:NDEBUG>)
 if(STRIDEPACK_TARGETS_X86_32 OR STRIDEPACK_TARGETS_X86_64)
   target_compile_options(stridepack PRIVATE -msse2 -mfpmath=sse)
 endif()

@@ -6,6 +6,7 @@
  *            shapes, and drops the pointers of an earlier setup.
  *   setup    checks and stores the data pointers. It may be repeated without a reshape.
  *   run      does the work. It may be repeated.
+ *   apply    is setup and run in one call, and changes nothing in the operator.
  *   After a failed reshape or setup, the operator cannot run until that step and those after it
  *   have succeeded.
  *
@@ -16,17 +17,19 @@
  *   element type: nothing outside a tensor is read or written. An empty tensor's pointer may be
  *   NULL, and so may an array of length 0.
  *
- *   An output must not overlap an input, with one exception: an output, or a piece of a split or
- *   concat, that is a plain contiguous copy and already lies at its destination is skipped.
+ *   An output must not overlap the span of an input that is read, from its lowest byte to its
+ *   highest. But an output, or a piece of a split or concat, that is a plain contiguous copy and
+ *   already lies at its destination is skipped, and stridepack/view.h can shift within a buffer.
  *
  * Ownership
  *   The caller owns every buffer. Arrays and structs passed in are neither kept nor changed. The
  *   data pointers given to setup are kept, and must be valid whenever the operator runs.
  *
  * Threads
- *   One operator is used by one thread at a time. Different operators may be used from different
- *   threads at once, also on one pool. There is no initialize call: the first create detects the
- *   CPU, safely from any number of threads. Results do not depend on the number of threads.
+ *   Any number of threads may make the calls that take a const operator at once. Any other call
+ *   needs that operator to itself. Different operators may share a pool. There is no initialize
+ * call: the first create detects the CPU, safely from any number of threads. Results do not depend
+ * on the number of threads.
  *
  * Failures
  *   A call that fails leaves its outputs untouched, prints nothing, and sets the calling thread's
@@ -35,6 +38,7 @@
 #ifndef STRIDEPACK_H_
 #define STRIDEPACK_H_
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -62,7 +66,9 @@ extern "C" {
 /* Entries of a struct spk_strided_slice_spec. */
 #define SPK_MAX_SLICE_ENTRIES 32
 /* Stack that a call or a task uses at most, in an optimized build, apart from libc and the pool. */
-#define SPK_MAX_STACK_BYTES 65536
+#define SPK_MAX_STACK_BYTES 40960
+/* What create allocates at most, apart from four words for each piece of a split or concat. */
+#define SPK_MAX_OPERATOR_BYTES 12288
 
 /* Reduce: reduced axes stay in the output, with an extent of 1. */
 #define SPK_FLAG_KEEP_DIMS 0x1
@@ -70,6 +76,9 @@ extern "C" {
 #define SPK_FLAG_UNBOUNDED_MIRROR 0x2
 /* Split: equal pieces need not divide the extent, as in ONNX. */
 #define SPK_FLAG_UNEVEN_SPLIT 0x4
+/* Pad: the output already holds the input at its place, and only the borders are written. Setup's
+ * input is NULL. Negative pads and input views are refused. */
+#define SPK_FLAG_BORDERS_ONLY 0x8
 /* Strided slice: going back, `begin` is clamped to [0, d-1] as in ONNX, and not to [-1, d-1]. */
 #define SPK_FLAG_CLAMP_BACKWARD_BEGIN 0x100
 /* Reduce: an empty list of axes means all of them, as it does by default in ONNX. */
@@ -122,12 +131,13 @@ SPK_API enum spk_status spk_set_allocator(const struct spk_allocator* allocator)
 
 /* After reshape: the shape of output `index`, which is 0 for all but split. `shape` has room for
  * the output's rank; SPK_MAX_RANK entries are always enough. */
-SPK_API enum spk_status spk_get_output_shape(spk_operator_t op, size_t index, size_t* rank,
-                                             size_t* shape);
+SPK_API enum spk_status spk_get_output_shape(const struct spk_operator* op, size_t index,
+                                             size_t* rank, size_t* shape);
 
 /* After reshape: one line that names the plan's kernel and loops, cut to fit `capacity` bytes with
  * its terminator. It is meant for people, and its wording may change. */
-SPK_API enum spk_status spk_describe_operator(spk_operator_t op, char* text, size_t capacity);
+SPK_API enum spk_status spk_describe_operator(const struct spk_operator* op, char* text,
+                                              size_t capacity);
 
 /* Setup for all but split and concat. */
 SPK_API enum spk_status spk_setup_operator(spk_operator_t op, const void* input, void* output);
@@ -149,6 +159,18 @@ struct spk_executor {
 
 /* As spk_run_operator, with the same results. A NULL executor means the calling thread. */
 SPK_API enum spk_status spk_run_operator_on(spk_operator_t op, const struct spk_executor* executor);
+
+/* After reshape: setup and run in one call, with the same checks. Each thread that applies an
+ * operator brings its own buffers. The arrays hold what the operator's setup takes, in that order,
+ * and must not change during the call. A NULL executor means the calling thread. */
+SPK_API enum spk_status spk_apply_operator(const struct spk_operator* op, const void* const* inputs,
+                                           void* const* outputs,
+                                           const struct spk_executor* executor);
+
+/* An executor that runs on a pool, or for NULL on the calling thread. With `yield_workers` the
+ * pool's threads sleep after each call, instead of spinning in wait for the next. */
+SPK_API struct spk_executor spk_pthreadpool_executor(struct pthreadpool* threadpool,
+                                                     bool yield_workers);
 
 /* NULL does nothing. */
 SPK_API enum spk_status spk_delete_operator(spk_operator_t op);
@@ -204,7 +226,7 @@ enum spk_pad_mode {
   spk_pad_wrap,      /* 1 2 3 1 2 */
 };
 
-/* Takes SPK_FLAG_UNBOUNDED_MIRROR, which changes only reflect and symmetric. */
+/* Takes SPK_FLAG_BORDERS_ONLY, and SPK_FLAG_UNBOUNDED_MIRROR for reflect and symmetric. */
 SPK_API enum spk_status spk_create_pad(size_t element_size, enum spk_pad_mode mode, uint32_t flags,
                                        spk_operator_t* out);
 

@@ -7,7 +7,7 @@ option(STRIDEPACK_TEST_UBSAN "The library traps on undefined behaviour, with no 
 if(STRIDEPACK_TEST_UBSAN)
   # A C caller may pass any int as an enum, and the tests do so to see it refused.
   target_compile_options(stridepack PRIVATE
-    -O1 -fsanitize=undefined -fno-sanitize=enum -fsanitize-undefined-trap-on-error)
+    -O1 -UNDEBUG -fsanitize=undefined -fno-sanitize=enum -fsanitize-undefined-trap-on-error)
 endif()
 
 find_package(GTest REQUIRED)

@@ -58,7 +58,8 @@ SPK_API enum spk_status spk_create_copy(size_t element_size, uint32_t flags, spk
  *
  * An output view is refused unless, with its axes sorted by stride, each stride steps past all that
  * the inner axes reach. Bytes between its elements are never written. Input and output may share a
- * buffer if their spans are disjoint, or if they are disjoint windows with equal strides. */
+ * buffer if their spans are disjoint, or if their strides are equal. Such windows may even overlap,
+ * and the copy then acts as if it had read all before writing, like memmove. */
 SPK_API enum spk_status spk_reshape_copy(spk_operator_t op, const struct spk_view* input,
                                          const struct spk_view* output);
 

@@ -69,7 +69,7 @@ class FloatMode {
   static constexpr uint32_t kOverflow = 0x04;
   static constexpr uint32_t kUnderflow = 0x88;  // of a result, or of an operand that was flushed
 #ifdef __aarch64__
-  using State = uint64_t;  // the control register, above the status register
+  using State = uint64_t;                       // the control register, above the status register
   static constexpr State kModeBits = State{UINT32_MAX} << 32;
   static constexpr State kFlush = State{1} << (32 + 24);
 #ifdef __clang__

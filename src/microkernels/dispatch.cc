@@ -1,9 +1,7 @@
 #include "src/microkernels/dispatch.h"
 
-#include <cpuinfo.h>
 #include <pthread.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -29,9 +27,6 @@ constexpr Level kLevels[] = {
 #endif
 };
 
-constexpr size_t kDefaultL1Bytes = size_t{32} << 10;
-constexpr size_t kDefaultLastCacheBytes = size_t{16} << 20;
-
 Cpu cpu;
 const char* isa_name;
 pthread_once_t detection = PTHREAD_ONCE_INIT;
@@ -50,35 +45,28 @@ const Level& ChooseLevel() {
   return *chosen;
 }
 
-// Of unequal cores, any may run a task. Returns 0 if the caches are unknown.
-size_t SmallestCache(const cpuinfo_cache* caches, uint32_t count) {
-  size_t smallest = 0;
-  for (uint32_t i = 0; caches != nullptr && i < count; ++i) {
-    if (smallest == 0 || caches[i].size < smallest) smallest = caches[i].size;
-  }
-  return smallest;
-}
-
 void Detect() {
-  // cpuinfo's getters abort unless it has initialized.
-  const bool has_cpuinfo = cpuinfo_initialize();
-  size_t l1 = 0;
-  size_t last = 0;
-  if (has_cpuinfo) {
-    l1 = SmallestCache(cpuinfo_get_l1d_caches(), cpuinfo_get_l1d_caches_count());
-    last = SmallestCache(cpuinfo_get_l3_caches(), cpuinfo_get_l3_caches_count());
-  }
   const Level& level = ChooseLevel();
-  const MoveKernels* with_copy = level.move;
-  while (with_copy->copy.rows == nullptr) with_copy = with_copy->narrower;
-
   isa_name = level.name;
-  cpu = {level.isa, level.move, &with_copy->copy,
-         std::clamp((l1 != 0 ? l1 : kDefaultL1Bytes) / 2, kMinTileBytes, kMaxTileBytes),
-         (last != 0 ? last : kDefaultLastCacheBytes) / 2};
+  cpu = MakeCpu(level.isa, TuningFor(DetectHardware()));
 }
 
 }  // namespace
+
+Cpu MakeCpu(Isa isa, const Tuning& tuning) {
+  const Level* level = kLevels;
+  while (level->isa != isa) ++level;
+  const MoveKernels& move = *level->move;
+  constexpr Demand kShortUnit = {SIZE_MAX, 1};
+  return {isa,
+          tuning,
+          &move,
+          Select(move, MoveKey(MoveRole::kRows)),
+          Select(move, MoveKey(MoveRole::kLongRows)),
+          Select(move, MoveKey(MoveRole::kStreamedRows)),
+          Select(move, MoveKey(MoveRole::kFill), kShortUnit),
+          Select(move, MoveKey(MoveRole::kUnits))};
+}
 
 const Cpu& ThisCpu() {
   pthread_once(&detection, Detect);

@@ -16,8 +16,6 @@ struct Loop {
 constexpr Loop kOnce = {1, 0, 0};
 
 constexpr size_t kCacheLine = 64;
-// Rows that lie a multiple of this apart share one or two sets of a typical L1 cache.
-constexpr ptrdiff_t kConflictingStride = 2048;
 
 // Static, because a copy built for one instruction set must not be linked into another's code.
 static constexpr ptrdiff_t Signed(size_t value) { return static_cast<ptrdiff_t>(value); }

@@ -1,12 +1,13 @@
-// The contracts of the kernels that move data. Unless a contract says otherwise, a kernel writes
-// exactly its target's bytes, reads only between its source's lowest and highest byte, and needs no
-// alignment. No count is 0.
+// The contracts of the kernels that move data. Unless its descriptor says otherwise, a kernel
+// writes exactly its target's bytes, reads only between its source's lowest and highest byte, and
+// needs no alignment. No count is 0.
 #ifndef SRC_MICROKERNELS_MOVE_KERNELS_H_
 #define SRC_MICROKERNELS_MOVE_KERNELS_H_
 
 #include <cstddef>
 #include <cstdint>
 
+#include "src/microkernels/kernel_list.h"
 #include "src/microkernels/loop.h"
 
 namespace spk {
@@ -14,22 +15,70 @@ namespace spk {
 // Vector code works in lanes of this size: most shuffles cannot cross them.
 constexpr size_t kLaneBytes = 16;
 
-// ---- Copy and fill ----
+constexpr size_t kMinChannels = 2;
+constexpr size_t kMaxChannels = 4;
 
-// Copies `unit` bytes at each step of two loops.
+// What a planner can ask for. All kernels of a role follow one contract.
+enum class MoveRole {
+  // RowsFn. The columns are the bytes of a unit.
+  kRows,
+  kLongRows,
+  kStreamedRows,
+  kFill,  // the inner loop repeats one unit, end to end
+
+  kPad,      // PadFn. The columns are the bytes of a row's body.
+  kShuffle,  // ShuffleFn. The columns are the bytes of a group.
+  kJoin,     // JoinFn, likewise
+
+  // TransposeFn, for any unit and steps.
+  kUnits,
+  kStreamedUnits,  // the unit is whole lanes, and the target's step is the unit
+  // TransposeFn, for one unit, which both steps equal. There are at least two rows and columns.
+  kTranspose,
+  kTransposeAlongTarget,  // makes each target row from start to end, and prefetches
+  kStreamedTranspose,     // likewise. Each target row is whole lanes.
+  // The rows are 2 to 4 planes and the columns are pixels, which lie end to end in the target.
+  kZip2,
+  kZip3,
+  kZip4,
+  // The rows are pixels of 2 to 4 units, end to end in the source, and the columns are planes.
+  // Units of a pixel past the last column are read and dropped.
+  kUnzip2,
+  kUnzip3,
+  kUnzip4,
+  kCount,
+};
+
+// `unit` is 0 for the roles that take any.
+static constexpr size_t MoveKey(MoveRole role, size_t unit = 0) {
+  return static_cast<size_t>(role) * (kLaneBytes + 1) + unit;
+}
+static constexpr MoveRole WithChannels(MoveRole of_two, size_t channels) {
+  return static_cast<MoveRole>(static_cast<size_t>(of_two) + channels - kMinChannels);
+}
+
+// Streamed kernels write past the caches, and other threads see their bytes only after this. Those
+// that take a Matrix need every target row to start at a multiple of kLaneBytes.
+static inline void FinishStreaming() {
+#if defined(__x86_64__)
+  __builtin_ia32_sfence();
+#endif
+}
+
+// ---- Rows ----
+
+// Copies `unit` bytes at each step of two loops. kRows goes through the steps in order.
 using RowsFn = void (*)(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
                         const Loop& outer);
 
-// From this many on, odd units that lie end to end in the target take one wider move each.
-constexpr size_t kMinWidenedRows = 8;
-
-// At each step of `outer`, writes the unit at the source `count` times, end to end.
-using FillFn = void (*)(const uint8_t* source, uint8_t* target, size_t unit, size_t count,
-                        const Loop& outer);
+// The stores that a kRows kernel makes for each unit of a loop.
+struct Stores {
+  size_t count;
+  size_t bytes;
+};
+using StoresFn = Stores (*)(size_t unit, const Loop& inner);
 
 // ---- Pad ----
-
-constexpr size_t kMinPaddedBody = 2 * kLaneBytes;
 
 // A row whose borders are at most a lane each. Sizes are in bytes.
 struct PaddedRow {
@@ -59,7 +108,7 @@ struct ShuffleStore {
   // Where a vector has several windows, one load for all of them is quicker than one for each.
   enum Loading : uint16_t {
     kEachWindow,
-    kAdjacentWindows,  // they lie end to end, from the first
+    kAdjacentWindows,  // they lie end to end, from the first; not in a join
     kRepeatedWindow,   // they are all the first
   };
 
@@ -68,22 +117,19 @@ struct ShuffleStore {
   Loading loading;
 };
 struct ShuffleWindow {
-  int64_t source;
-  // Only where windows have their own sources:
-  uint32_t stride;  // replaces the inner loop's source stride
-  uint32_t origin;  // the planner's note of what `source` points at
+  int32_t source;
+  // Only in a join: the piece that `source` counts from, and how far each step goes in it.
+  uint16_t piece;
+  uint16_t stride;
 };
 constexpr uint8_t kNoByte = 0x80;
 
 struct ShuffleProgram {
   const uint8_t* begin;
   const uint8_t* end;
-  size_t steps;             // of the inner loop, in one group
-  bool prefetches = false;  // the source is likely to be far from the core
+  size_t steps;     // of the inner loop, in one group
+  bool prefetches;  // the source is likely to be far from the core
 };
-
-// Each store of a program is made for a strip of groups at a time. Fewer than this do not pay.
-constexpr size_t kMinShuffleStrip = 8;
 
 // Runs a program over two loops. inner.count is at least program.steps: a last, partial group is
 // moved back. A program of one store makes its groups in order, so the store may be longer than a
@@ -91,107 +137,80 @@ constexpr size_t kMinShuffleStrip = 8;
 using ShuffleFn = void (*)(const ShuffleProgram& program, const uint8_t* source, uint8_t* target,
                            const Loop& inner, const Loop& outer);
 
-struct ShuffleKernel {
-  ShuffleFn run;
-  // Each window's `source` is an address, and `source` is unused. The groups start at step `first`
-  // of the windows' own sources.
-  void (*gather)(const ShuffleProgram& program, size_t first, uint8_t* target, const Loop& inner);
-  uint8_t vector_bytes;
+// The same from several buffers, from step `first` of each on. inner.source is unused.
+using JoinFn = void (*)(const ShuffleProgram& program, const void* const* pieces, size_t first,
+                        uint8_t* target, const Loop& inner);
+
+// Beside the descriptor, whose block_columns are a vector's bytes and whose block_cost is what each
+// store costs on top of its terms.
+struct ShuffleGeometry {
   uint8_t window_bytes;
-  uint8_t window_cost;  // in loads
+  uint8_t strip_groups;       // fewer groups than this in a call do not pay
+  uint8_t term_costs[3];      // by Loading, in halves of a load
+  uint8_t terms_per_pass[3];  // further terms take another pass over the strip
 };
 
 // ---- Transpose ----
 
+// Where the rows on one side of a matrix start, counted from the kernel's base on that side.
+struct Rows {
+  // NULL, or a uintptr_t for each row. So a row can stand for a position on several axes, or the
+  // table can be the caller's pointers to separate buffers, with a base that counts into each.
+  const void* table;
+  ptrdiff_t stride;  // without a table
+};
+
 // Unit (row, column) goes from  source_rows[row] + column * source_step
 //                         to    target_rows[column] + row * target_step.
-// The tables let a row or a column stand for several of a tensor's axes, or for another buffer.
+// A kernel that writes past its target rows makes them in order.
 struct Matrix {
-  const ptrdiff_t* source_rows;
-  const ptrdiff_t* target_rows;
+  Rows source_rows;
+  Rows target_rows;
   size_t rows;
   size_t columns;
   size_t unit;
   ptrdiff_t source_step;
   ptrdiff_t target_step;
   Loop batch;
-  // Both tables go up in even steps from 0. A tile kernel with whole tiles then reads only their
-  // second entries.
-  bool is_even;
   // Unless it is 0, a kernel may prefetch the same matrix this many bytes on in the source.
-  ptrdiff_t ahead = 0;
+  ptrdiff_t ahead;
 };
 
-using TransposeFn = void (*)(const uint8_t* source, uint8_t* target, const Matrix& matrix);
+using TransposeFn = void (*)(uintptr_t source, uintptr_t target, const Matrix& matrix);
 
-// A kernel built from square tiles whose rows fill one lane. Both steps equal the unit, and there
-// are at least two rows and two columns. A unit of 3, 5, 6 or 7 bytes is widened to 4 or 8 inside
-// the tile.
-//
-// With a widened unit, or fewer columns than a tile has, it reads up to a lane past each source
-// row. With fewer rows, it writes up to a lane past each target row. It works through the target
-// rows in order.
-struct TileKernel {
-  TransposeFn run;
-  uint8_t min_rows;
-  uint8_t min_columns;
+// ---- The lists ----
+
+struct MoveKernel : Descriptor {
+  static constexpr size_t kKeys = MoveKey(MoveRole::kCount);
+
+  // The role says which.
+  union Function {
+    constexpr Function() : rows(nullptr) {}
+    constexpr explicit Function(RowsFn function) : rows(function) {}
+    constexpr explicit Function(PadFn function) : pad(function) {}
+    constexpr explicit Function(ShuffleFn function) : shuffle(function) {}
+    constexpr explicit Function(JoinFn function) : join(function) {}
+    constexpr explicit Function(TransposeFn function) : transpose(function) {}
+
+    RowsFn rows;
+    PadFn pad;
+    ShuffleFn shuffle;
+    JoinFn join;
+    TransposeFn transpose;
+  } run;
+
+  StoresFn stores = nullptr;     // of kRows
+  ShuffleGeometry shuffle = {};  // of kShuffle and kJoin
+  // Of kTranspose: it completes each target line before it moves on to further columns.
+  bool fills_lines = false;
 };
 
-// Tables are indexed by unit: the powers of two up to a lane, and then the two widened kinds.
-constexpr size_t kPlainUnits = 5;
-constexpr size_t kTileUnits = kPlainUnits + 2;
-
-static constexpr bool HasTiles(size_t unit) { return unit <= kLaneBytes / 2 || unit == kLaneBytes; }
-static constexpr size_t TileIndex(size_t unit) {
-  return (unit & (unit - 1)) == 0 ? __builtin_ctzl(unit) : kPlainUnits + unit / 4;
+static constexpr MoveRole RoleOf(const MoveKernel& kernel) {
+  return static_cast<MoveRole>(kernel.key / (kLaneBytes + 1));
 }
+static constexpr size_t UnitOf(const MoveKernel& kernel) { return kernel.key % (kLaneBytes + 1); }
 
-// A kernel for pixels of 2 to 4 interleaved channels. Both steps equal the unit.
-//   zip:    rows are channels and columns are pixels; target_rows is unused.
-//   unzip:  rows are pixels and columns are channels; source_rows is unused. Channels past
-//           `columns`, which is at least 2, are read and dropped.
-struct ChannelKernel {
-  TransposeFn run;
-  uint8_t min_pixels;
-};
-
-constexpr size_t kMinChannels = 2;
-constexpr size_t kMaxChannels = 4;
-
-constexpr size_t kChannelCounts = kMaxChannels - kMinChannels + 1;
-
-// ---- The table ----
-
-struct CopyKernels {
-  RowsFn rows;
-  FillFn fill;
-  TransposeFn units;  // one unit at a time: any unit and steps
-  // The same past the cache, for units of at least kMinStreamedUnit. Another thread sees the bytes
-  // only after finish_streaming.
-  RowsFn stream_rows;
-  TransposeFn stream_units;
-  void (*finish_streaming)();
-};
-
-constexpr size_t kMinStreamedUnit = kCacheLine;
-
-// Planners take the first kernel down the chain of narrower tables that is present and fits.
-struct MoveKernels {
-  const char* name;
-  const MoveKernels* narrower;
-  CopyKernels copy;
-  PadFn pad;
-  ShuffleKernel shuffle;
-  TileKernel tall_tiles[kTileUnits];   // a vector spans several tiles' rows
-  TileKernel wide_tiles[kPlainUnits];  // a vector spans several tiles' columns
-  // Tall tiles that make each target row from start to end, which suits memory better than caches.
-  // There are at least a cache line's rows, and a tile's columns.
-  TransposeFn tiles_along_target[kPlainUnits];
-  // The same past the cache. Each target row starts and ends with a cache line.
-  TransposeFn streamed_tiles[kPlainUnits];
-  ChannelKernel zip[kPlainUnits][kChannelCounts];
-  ChannelKernel unzip[kPlainUnits][kChannelCounts];
-};
+using MoveKernels = KernelList<MoveKernel>;
 
 extern const MoveKernels kPortableMove, kSse41Move, kAvx2Move, kAvx512Move, kAvx512VbmiMove,
     kNeonMove;

@@ -34,8 +34,8 @@ enum Formula {
 };
 
 // An f32 sum rounds at most 96 + 8 + 32 times on any value's way, which is within 1e-5 / 2^-24.
-constexpr size_t kMaxRowVectors = size_t{4} * 96;  // of row_step, in a row that a `rows` call sums
-constexpr size_t kMaxColumnRows = 64;              // in one `columns` call
+constexpr size_t kMaxRowVectors = size_t{4} * 96;  // in a row of a kRows call
+constexpr size_t kMaxColumnRows = 64;              // in a kColumns call
 constexpr size_t kMaxCallsPerFlush = 32;
 
 // Kernels may read and write this far past the accumulators that they are asked for.
@@ -71,28 +71,48 @@ struct Finishing {
 // Turns `count` accumulators or totals into as many contiguous outputs.
 using FinishFn = void (*)(const uint8_t* values, uint8_t* target, size_t count, const Finishing&);
 
-// Reduces and finishes `count` dense rows of 2 to 4 elements. There are at least row_step of them.
+// Reduces and finishes `count` dense rows of 2 to 4 elements.
 using PixelsFn = void (*)(const uint8_t* source, uint8_t* target, size_t count, uint64_t modifier,
                           const Finishing&);
 
-struct ReduceKernel {
-  // Reduces each row into its own accumulator. Takes one batch, and a width of at least row_step.
-  AccumulateFn rows;
-  // Reduces each batch's rows into `width` accumulators. A width below column_step reads the
-  // missing elements from before each row, and rewrites as many accumulators before the first.
-  AccumulateFn columns;
-  FinishFn finish;
-  uint8_t row_step;
-  uint8_t column_step;
-  PixelsFn pixels[kChannelCounts] = {};  // by the rows' length, where there are any
+// A descriptor's columns are a block's width, and its block_columns the elements of one vector.
+enum class ReduceRole {
+  kRows,  // reduces each row into its own accumulator, and takes one batch
+  // Reduces each batch's rows into `width` accumulators. It also takes a width below min_columns:
+  // it then reads the missing elements from before each row, and rewrites as many accumulators
+  // before the first.
+  kColumns,
+  // The columns are the pixels.
+  kPixels2,
+  kPixels3,
+  kPixels4,
+  kCount,
 };
 
-// The planner takes the first kernel down the chain of narrower tables that is present and fits.
-struct ReduceKernels {
-  const char* name;
-  const ReduceKernels* narrower;
-  ReduceKernel kernels[kStorageCount][kFormulaCount];
+static constexpr size_t ReduceKey(Storage storage, Formula formula, ReduceRole role) {
+  return (static_cast<size_t>(storage) * kFormulaCount + formula) *
+             static_cast<size_t>(ReduceRole::kCount) +
+         static_cast<size_t>(role);
+}
+static constexpr ReduceRole PixelsOf(size_t channels) {
+  return static_cast<ReduceRole>(static_cast<size_t>(ReduceRole::kPixels2) + channels -
+                                 kMinChannels);
+}
+
+struct ReduceKernel : Descriptor {
+  static constexpr size_t kKeys = ReduceKey(kStorageCount, kSum, ReduceRole::kRows);
+
+  AccumulateFn accumulate = nullptr;
+  FinishFn finish = nullptr;
+  PixelsFn pixels = nullptr;  // in place of both
+  uint8_t chains = 1;         // vectors that it works on at once
 };
+
+static constexpr ReduceRole RoleOf(const ReduceKernel& kernel) {
+  return static_cast<ReduceRole>(kernel.key % static_cast<size_t>(ReduceRole::kCount));
+}
+
+using ReduceKernels = KernelList<ReduceKernel>;
 
 // Looks at a loop of finished outputs, and reduces again, slowly and safely, those that an overflow
 // or a flushed underflow may have spoiled. An output that was not spoiled keeps its bits.
@@ -104,8 +124,8 @@ struct TotalKernel {
   // totals = accumulators if fresh, and else the two combined.
   void (*flush)(const uint8_t* accumulators, uint8_t* totals, size_t count, bool fresh);
   void (*combine)(const uint8_t* others, uint8_t* totals, size_t count);
-  // Combines each run of `length` totals into one, and closes the gaps.
-  void (*combine_runs)(uint8_t* totals, size_t runs, size_t length);
+  // Combines each `length` neighbours into one total, and closes the gaps.
+  void (*combine_neighbours)(uint8_t* totals, size_t count, size_t length);
   void (*clear)(uint8_t* accumulators, size_t count);
   FinishFn finish;
   // All three stages run under this watch. If it reports anything, `redo` follows them.

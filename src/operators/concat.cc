@@ -4,7 +4,24 @@
 namespace spk {
 namespace {
 
-constexpr Kind kConcat = {"concat", 0, true};
+spk_status CheckBuffers(const spk_operator& base, Buffers& buffers) {
+  const auto& op = static_cast<const PieceOperator&>(base);
+  const Region whole = {buffers.output(), op.output_span};
+  if (whole.span.empty()) return spk_status_success;
+  SPK_TRY(CheckBuffer("output", whole.base, 1));
+  for (size_t i = 0; i < op.count; ++i) {
+    const Region piece = op.RegionOf(i, buffers.inputs[i]);
+    if (piece.base == nullptr && op.pieces[i].bytes != 0) {
+      return SPK_INVALID("inputs[%zu] is NULL, but its tensor is not empty", i);
+    }
+    if (whole.Meets(piece) && !op.IsInPlace(i, piece.base, whole.base)) {
+      return RefuseOverlap({"output"}, whole, {"inputs", i}, piece);
+    }
+  }
+  return spk_status_success;
+}
+
+constexpr Kind kConcat = {"concat", 0, CheckBuffers};
 
 spk_status PlanConcat(PieceOperator& op, size_t rank, const size_t* const* shapes, int64_t axis) {
   SPK_TRY(op.SetAxis(axis, rank));
@@ -38,8 +55,8 @@ spk_status PlanConcat(PieceOperator& op, size_t rank, const size_t* const* shape
 
 spk_status spk_create_concat(size_t element_size, size_t num_inputs, uint32_t flags,
                              spk_operator_t* out) {
-  return spk::Report(__func__, spk::CreatePieceOperator(spk::kConcat, spk::PiecePlan::kJoin,
-                                                        element_size, num_inputs, flags, out));
+  return spk::Report(__func__, spk::CreatePieceOperator(spk::kConcat, false, element_size,
+                                                        num_inputs, flags, out));
 }
 
 spk_status spk_reshape_concat(spk_operator_t op, size_t rank, const size_t* const* shapes,
@@ -48,5 +65,5 @@ spk_status spk_reshape_concat(spk_operator_t op, size_t rank, const size_t* cons
 }
 
 spk_status spk_setup_concat(spk_operator_t op, const void* const* inputs, void* output) {
-  return spk::Report(__func__, spk::SetupPieces(op, spk::kConcat, output, inputs));
+  return spk::Report(__func__, spk::SetUp(op, spk::kConcat, inputs, &output));
 }

@@ -67,7 +67,9 @@ spk_status PlanViewCopy(CopyOperator& op, const spk_view* input, const spk_view*
 }  // namespace spk
 
 spk_status spk_create_copy(size_t element_size, uint32_t flags, spk_operator_t* out) {
-  return spk::Report(__func__, spk::CreateCopyOperator(spk::kCopy, element_size, flags, out));
+  return spk::Report(
+      __func__, spk::Create<spk::CopyOperator>(spk::kCopy, element_size, flags, out,
+                                               [](spk::CopyOperator& op) { op.may_shift = true; }));
 }
 
 spk_status spk_reshape_copy(spk_operator_t op, const spk_view* input, const spk_view* output) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/planners/copy/shift.h"
+
 namespace spk {
 namespace {
 
@@ -9,43 +11,34 @@ const CopyOperator& AsCopy(const spk_operator& op) { return static_cast<const Co
 
 void Describe(const spk_operator& op, Text& text) { AsCopy(op).copy.Describe(text); }
 
-// Whether the innermost `depth` loops of a target reach a byte of themselves moved by `distance`.
-// Each stride steps past the loops inside it, so only two of its multiples can come near.
-// NOLINTNEXTLINE(misc-no-recursion): once for each loop
-bool MeetsItself(const Nest& nest, size_t depth, size_t distance) {
-  size_t reach = nest.unit;
-  for (size_t i = 0; i < depth; ++i) reach += (nest.loops[i].count - 1) * nest.loops[i].target;
-  if (distance >= reach) return false;
-  if (depth == 0) return true;
-  const Loop& loop = nest.loops[depth - 1];
-  const size_t stride = loop.target;
-  const size_t steps = distance / stride;
-  return MeetsItself(nest, depth - 1, distance % stride) ||
-         (steps + 1 < loop.count && MeetsItself(nest, depth - 1, stride - distance % stride));
-}
-
-// A contiguous copy may be in place. Two windows of one buffer may interleave, if their strides are
-// equal.
+// A contiguous copy may be in place, and two windows with equal strides may interleave.
 Overlap JudgeOverlap(const spk_operator& op, ptrdiff_t distance) {
   const Nest& nest = AsCopy(op).copy.nest();
   const auto shift =
       Signed(static_cast<size_t>(distance) + nest.target_offset - nest.source_offset);
-  if (nest.depth == 0) return shift == 0 ? Overlap::kAlreadyInPlace : Overlap::kRefused;
   const bool are_windows = std::all_of(nest.loops, nest.loops + nest.depth,
                                        [](const Loop& loop) { return loop.source == loop.target; });
-  return are_windows && !MeetsItself(nest, nest.depth, Magnitude(shift)) ? Overlap::kHarmless
-                                                                         : Overlap::kRefused;
+  if (!are_windows) return Overlap::kRefused;
+  if (shift == 0) return Overlap::kAlreadyInPlace;
+  if (!WindowsMeet(nest, Magnitude(shift))) return Overlap::kNone;
+  return AsCopy(op).may_shift ? Overlap::kShift : Overlap::kRefused;
 }
 
-constexpr Engine kCopyEngine = {[](spk_operator& op, size_t begin, size_t end) {
-                                  AsCopy(op).copy.Run(op.input, op.output, begin, end);
-                                },
-                                Describe, nullptr, JudgeOverlap};
+void RunCopy(const spk_operator& op, const Buffers& buffers, const Threads& threads) {
+  const CopyPlan& copy = AsCopy(op).copy;
+  if (buffers.overlap == Overlap::kNone) {
+    copy.Run(buffers.input(), buffers.output(), threads);
+  } else if (buffers.overlap == Overlap::kShift) {
+    Shift(*op.cpu, copy.nest(), buffers.input(), buffers.output(), threads);
+  }
+}
 
-constexpr Engine kFillEngine = {[](spk_operator& op, size_t begin, size_t end) {
-                                  AsCopy(op).copy.Run(AsCopy(op).value, op.output, begin, end);
-                                },
-                                Describe};
+void RunFill(const spk_operator& op, const Buffers& buffers, const Threads& threads) {
+  AsCopy(op).copy.Run(AsCopy(op).value, buffers.output(), threads);
+}
+
+constexpr Engine kCopyEngine = {RunCopy, Describe, JudgeOverlap};
+constexpr Engine kFillEngine = {RunFill, Describe};
 
 }  // namespace
 
@@ -57,14 +50,15 @@ void CopyOperator::PlanCopy(const spk_view& view) {
 
 void CopyOperator::PlanNest(size_t bytes) {
   copy.Plan(*cpu, bytes, arena);
-  SetWork(kCopyEngine, copy.tiles(), copy.touched_bytes());
+  input_span = copy.source_span();
+  engine = &kCopyEngine;
 }
 
 void CopyOperator::PlanFill(size_t bytes) {
   copy.nest().Reset(element_size);
   copy.nest().Wrap({bytes / element_size, 0, Signed(element_size)});
   copy.Plan(*cpu, bytes, arena);
-  SetWork(kFillEngine, copy.tiles(), bytes);
+  engine = &kFillEngine;
 }
 
 }  // namespace spk

@@ -21,71 +21,77 @@ spk_status SetAllocator(const spk_allocator* allocator) {
   return spk_status_success;
 }
 
-spk_status CheckState(spk_operator_t op, State needed) {
+spk_status CheckState(const spk_operator* op, State needed) {
   SPK_TRY(CheckPointer("op", op));
   if (op->state >= needed) return spk_status_success;
   return SPK_FAIL(spk_status_invalid_state, "op needs a successful %s first",
                   op->state == State::kCreated ? "reshape" : "setup");
 }
 
-spk_status CheckBuffer(const char* name, const void* data, const Span& span, size_t alignment) {
-  if (span.empty()) return spk_status_success;
-  if (data == nullptr) return SPK_INVALID("%s is NULL, but its tensor is not empty", name);
-  if ((AddressOf(data) & (alignment - 1)) == 0) return spk_status_success;
-  return SPK_INVALID("%s is %p, but must be aligned to its type's %zu bytes", name, data,
-                     alignment);
+// Of a kind with one input and one output.
+spk_status CheckPair(const spk_operator& op, const void* input, const void* output,
+                     Overlap* overlap) {
+  if ((op.flags & SPK_FLAG_BORDERS_ONLY) != 0 && input != nullptr) {
+    return SPK_INVALID("input is %p, but must be NULL with SPK_FLAG_BORDERS_ONLY", input);
+  }
+  if (op.has_input) SPK_TRY(CheckBuffer("input", input, op.alignment));
+  if (!op.output_span.empty()) SPK_TRY(CheckBuffer("output", output, op.alignment));
+  const Region read = {input, op.input_span};
+  const Region written = {output, op.output_span};
+  *overlap = Overlap::kNone;
+  if (!written.Meets(read)) return spk_status_success;
+  const auto judge = op.engine->judge_overlap;
+  *overlap = judge != nullptr ? judge(op, Signed(AddressOf(output) - AddressOf(input)))
+                              : Overlap::kRefused;
+  return *overlap != Overlap::kRefused ? spk_status_success
+                                       : RefuseOverlap({"output"}, written, {"input"}, read);
 }
 
-spk_status Setup(spk_operator_t op, const void* input, void* output) {
+spk_status SetUpPair(spk_operator_t op, const void* input, void* output) {
   SPK_TRY(CheckPointer("op", op));
-  if (op->kind->has_pieces) {
+  if (op->kind->check_buffers != nullptr) {
     return SPK_INVALID("op is a %s operator, which needs spk_setup_%s", op->kind->name,
                        op->kind->name);
   }
-  SPK_TRY(BeginSetup(*op));
-  if (input == nullptr || output == nullptr ||
-      ((AddressOf(input) | AddressOf(output)) & (op->alignment - 1)) != 0) {
-    SPK_TRY(CheckBuffer("input", input, op->input_span, op->alignment));
-    SPK_TRY(CheckBuffer("output", output, op->output_span, op->alignment));
-  }
-  if (Intersect(AddressOf(input) + op->input_span.begin, op->input_span.size(),
-                AddressOf(output) + op->output_span.begin, op->output_span.size())) {
-    const auto judge = op->engine->judge_overlap;
-    const ptrdiff_t distance = Signed(AddressOf(output) - AddressOf(input));
-    const Overlap overlap = judge != nullptr ? judge(*op, distance) : Overlap::kRefused;
-    if (overlap == Overlap::kRefused) {
-      return SPK_INVALID("output is %p, but must not overlap the input at %p", output, input);
-    }
-    op->is_in_place = overlap == Overlap::kAlreadyInPlace;
-  }
-  op->input = static_cast<const uint8_t*>(input);
-  op->output = static_cast<uint8_t*>(output);
+  SPK_TRY(CheckState(op, State::kReshaped));
+  op->state = State::kReshaped;
+  SPK_TRY(CheckPair(*op, input, output, &op->overlap));
+  op->pointers[0] = const_cast<void*>(input);
+  op->pointers[1] = output;
   op->state = State::kReady;
   return spk_status_success;
 }
 
-// make_executor is called only for work that is worth sharing.
-template <class MakeExecutor>
-spk_status Run(spk_operator_t op, bool has_threads, MakeExecutor make_executor) {
+spk_status CheckExecutor(const spk_executor* executor) {
+  if (executor == nullptr || executor->parallel_for != nullptr) return spk_status_success;
+  return SPK_INVALID("executor->parallel_for is NULL, but is needed");
+}
+
+spk_status Run(const spk_operator* op, const spk_executor* executor, pthreadpool* pool) {
+  SPK_TRY(CheckExecutor(executor));
   SPK_TRY(CheckState(op, State::kReady));
-  if (op->work.items == 0 || op->is_in_place) return spk_status_success;
-  if (has_threads && IsWorthSharing(op->work)) {
-    RunShared(op->work, *op, make_executor());
-  } else {
-    op->work.run(*op, 0, op->work.items);
-  }
-  if (op->engine->finish != nullptr) op->engine->finish(*op);
+  op->engine->run(*op, {op->pointers, op->pointers + op->num_inputs, op->overlap},
+                  {executor, pool});
   return spk_status_success;
 }
 
-spk_status RunOn(spk_operator_t op, const spk_executor* executor) {
-  if (executor != nullptr && executor->parallel_for == nullptr) {
-    return SPK_INVALID("executor->parallel_for is NULL, but is needed");
-  }
-  return Run(op, executor != nullptr, [&] { return *executor; });
+spk_status Apply(const spk_operator* op, const void* const* inputs, void* const* outputs,
+                 const spk_executor* executor) {
+  SPK_TRY(CheckExecutor(executor));
+  SPK_TRY(CheckState(op, State::kReshaped));
+  const void* no_input = nullptr;
+  if (inputs == nullptr && (op->flags & SPK_FLAG_BORDERS_ONLY) != 0) inputs = &no_input;
+  SPK_TRY(CheckArray("inputs", inputs, op->num_inputs));
+  SPK_TRY(CheckArray("outputs", outputs, op->num_outputs));
+  Buffers buffers = {inputs, outputs, Overlap::kNone};
+  const auto check = op->kind->check_buffers;
+  SPK_TRY(check != nullptr ? check(*op, buffers)
+                           : CheckPair(*op, inputs[0], outputs[0], &buffers.overlap));
+  op->engine->run(*op, buffers, {executor, nullptr});
+  return spk_status_success;
 }
 
-spk_status GetOutputShape(spk_operator_t op, size_t index, size_t* rank, size_t* shape) {
+spk_status GetOutputShape(const spk_operator* op, size_t index, size_t* rank, size_t* shape) {
   SPK_TRY(CheckState(op, State::kReshaped));
   if (index >= op->num_outputs) {
     return SPK_INVALID("index is %zu, but must be below the number of outputs, %zu", index,
@@ -99,20 +105,19 @@ spk_status GetOutputShape(spk_operator_t op, size_t index, size_t* rank, size_t*
   return spk_status_success;
 }
 
-spk_status Describe(spk_operator_t op, char* buffer, size_t capacity) {
+spk_status Describe(const spk_operator* op, char* buffer, size_t capacity) {
   SPK_TRY(CheckState(op, State::kReshaped));
   SPK_TRY(CheckPointer("text", buffer));
   if (capacity == 0) return SPK_INVALID("capacity is 0, but must leave room for the terminator");
   Text text(buffer, capacity);
   text.Append("%s: ", op->kind->name);
   op->engine->describe(*op, text);
-  text.Append("; %zu tiles", op->work.items);
   return spk_status_success;
 }
 
 }  // namespace
 
-constexpr Engine kIdleEngine = {nullptr,
+constexpr Engine kIdleEngine = {[](const spk_operator&, const Buffers&, const Threads&) {},
                                 [](const spk_operator&, Text& text) { text.Append("empty"); }};
 
 spk_status CheckCreate(const Kind& kind, size_t element_size, uint32_t flags, spk_operator_t* out) {
@@ -142,15 +147,25 @@ void Initialize(const Kind& kind, size_t element_size, uint32_t flags, spk_opera
   op.element_size = element_size;
   op.alignment = 1;
   op.flags = flags;
-  op.num_outputs = 1;
+  op.num_inputs = op.num_outputs = 1;
+  op.pointers = op.two_pointers;
   op.narrow_shape = nullptr;
   op.state = State::kCreated;
 }
 
-spk_status BeginSetup(spk_operator& op) {
-  SPK_TRY(CheckState(&op, State::kReshaped));
-  op.state = State::kReshaped;
-  op.is_in_place = false;
+spk_status SetUp(spk_operator_t op, const Kind& kind, const void* const* inputs,
+                 void* const* outputs) {
+  SPK_TRY(CheckKind(op, kind));
+  SPK_TRY(CheckState(op, State::kReshaped));
+  op->state = State::kReshaped;
+  SPK_TRY(CheckArray("inputs", inputs, op->num_inputs));
+  SPK_TRY(CheckArray("outputs", outputs, op->num_outputs));
+  Buffers buffers = {inputs, outputs, Overlap::kNone};
+  SPK_TRY(kind.check_buffers(*op, buffers));
+  for (size_t i = 0; i < op->num_inputs; ++i) op->pointers[i] = const_cast<void*>(inputs[i]);
+  for (size_t i = 0; i < op->num_outputs; ++i) op->pointers[op->num_inputs + i] = outputs[i];
+  op->overlap = buffers.overlap;
+  op->state = State::kReady;
   return spk_status_success;
 }
 
@@ -162,25 +177,29 @@ spk_status spk_set_allocator(const spk_allocator* allocator) {
   return spk::Report(__func__, spk::SetAllocator(allocator));
 }
 
-spk_status spk_get_output_shape(spk_operator_t op, size_t index, size_t* rank, size_t* shape) {
+spk_status spk_get_output_shape(const spk_operator* op, size_t index, size_t* rank, size_t* shape) {
   return spk::Report(__func__, spk::GetOutputShape(op, index, rank, shape));
 }
 
-spk_status spk_describe_operator(spk_operator_t op, char* text, size_t capacity) {
+spk_status spk_describe_operator(const spk_operator* op, char* text, size_t capacity) {
   return spk::Report(__func__, spk::Describe(op, text, capacity));
 }
 
 spk_status spk_setup_operator(spk_operator_t op, const void* input, void* output) {
-  return spk::Report(__func__, spk::Setup(op, input, output));
+  return spk::Report(__func__, spk::SetUpPair(op, input, output));
 }
 
 spk_status spk_run_operator(spk_operator_t op, pthreadpool* threadpool) {
-  return spk::Report(
-      __func__, spk::Run(op, threadpool != nullptr, [&] { return spk::ExecutorOf(threadpool); }));
+  return spk::Report(__func__, spk::Run(op, nullptr, threadpool));
 }
 
 spk_status spk_run_operator_on(spk_operator_t op, const spk_executor* executor) {
-  return spk::Report(__func__, spk::RunOn(op, executor));
+  return spk::Report(__func__, spk::Run(op, executor, nullptr));
+}
+
+spk_status spk_apply_operator(const spk_operator* op, const void* const* inputs,
+                              void* const* outputs, const spk_executor* executor) {
+  return spk::Report(__func__, spk::Apply(op, inputs, outputs, executor));
 }
 
 spk_status spk_delete_operator(spk_operator_t op) {

@@ -10,7 +10,8 @@
 #include "src/base/tasks.h"
 #include "src/base/text.h"
 #include "src/microkernels/dispatch.h"
-#include "src/planners/table_arena.h"
+#include "src/operators/buffers.h"
+#include "src/planners/memory.h"
 #include "src/shapes/nest.h"
 #include "src/shapes/shape.h"
 #include "stridepack.h"
@@ -21,21 +22,24 @@ namespace spk {
 struct Kind {
   const char* name;
   uint32_t flags;
-  bool has_pieces = false;  // and so a setup function of its own
+  // For a kind with other buffers than an input and an output, which has a setup function of its
+  // own. Checks the pointers, and changes nothing but the buffers' verdict.
+  spk_status (*check_buffers)(const spk_operator& op, Buffers& buffers) = nullptr;
 };
 
-enum class Overlap { kRefused, kHarmless, kAlreadyInPlace };
-
-// How a planned operator runs. All but `describe` may be NULL.
+// How a planned operator runs. Nothing here changes the operator.
 struct Engine {
-  void (*run)(spk_operator& op, size_t begin, size_t end);
+  void (*run)(const spk_operator& op, const Buffers& buffers, const Threads& threads);
   void (*describe)(const spk_operator& op, Text& text);
-  void (*finish)(spk_operator& op) = nullptr;  // on the calling thread, after all items
   // Judges an input and output whose spans overlap, from the distance between their pointers.
+  // Without it they are refused.
   Overlap (*judge_overlap)(const spk_operator& op, ptrdiff_t distance) = nullptr;
 };
 
 enum class State { kCreated, kReshaped, kReady };
+
+// For an output without elements.
+extern const Engine kIdleEngine;
 
 }  // namespace spk
 
@@ -47,7 +51,9 @@ struct spk_operator {
   size_t element_size;
   size_t alignment;
   uint32_t flags;
+  size_t num_inputs;
   size_t num_outputs;
+  void** pointers;  // room for setup's inputs, and then its outputs
   // Turns output_shape into that of one output, where they differ.
   void (*narrow_shape)(const spk_operator& op, size_t index, size_t* shape);
 
@@ -56,31 +62,27 @@ struct spk_operator {
   // From reshape.
   size_t output_rank;
   size_t output_shape[SPK_MAX_RANK];
-  spk::Span input_span;
+  bool has_input;        // its tensor is not empty, though the plan may read none of it
+  spk::Span input_span;  // what the plan reads
   spk::Span output_span;
   const spk::Engine* engine;
-  spk::Work work;
-
-  // From setup.
-  const uint8_t* input;
-  uint8_t* output;
-  bool is_in_place;
-
   spk::TableArena arena;
 
-  // The shape has been checked. Until there is work, the operator does nothing.
-  void SetOutput(size_t rank, const size_t* shape, size_t bytes);
+  // From setup.
+  void* two_pointers[2];
+  spk::Overlap overlap;
 
-  void SetWork(const spk::Engine& new_engine, size_t items, size_t bytes) {
-    engine = &new_engine;
-    work = {new_engine.run, items, bytes};
+  // The shape has been checked. Until there is an engine, the operator does nothing.
+  void SetOutput(size_t rank, const size_t* shape, size_t bytes) {
+    output_rank = rank;
+    for (size_t i = 0; i < rank; ++i) output_shape[i] = shape[i];
+    output_span = {0, spk::Signed(bytes)};
+    input_span = {0, 0};
+    engine = &spk::kIdleEngine;
   }
 };
 
 namespace spk {
-
-// For an output without elements.
-extern const Engine kIdleEngine;
 
 spk_status CheckCreate(const Kind& kind, size_t element_size, uint32_t flags, spk_operator_t* out);
 spk_status Allocate(size_t bytes, void** memory);
@@ -91,7 +93,7 @@ void Initialize(const Kind& kind, size_t element_size, uint32_t flags, spk_opera
 template <class Op, class Prepare>
 spk_status Create(const Kind& kind, size_t element_size, uint32_t flags, spk_operator_t* out,
                   Prepare prepare, size_t extra = 0) {
-  static_assert(std::is_trivially_destructible_v<Op>);
+  static_assert(std::is_trivially_destructible_v<Op> && sizeof(Op) <= SPK_MAX_OPERATOR_BYTES);
   SPK_TRY(CheckCreate(kind, element_size, flags, out));
   void* memory = nullptr;
   SPK_TRY(Allocate(sizeof(Op) + extra, &memory));
@@ -120,13 +122,9 @@ spk_status Reshape(spk_operator_t op, const Kind& kind, spk_status (*plan)(Op&, 
   return spk_status_success;
 }
 
-// Starts the setup step, which ends by making the operator ready.
-spk_status BeginSetup(spk_operator& op);
-
-// Whether two runs of bytes have one in common.
-inline bool Intersect(uintptr_t a, size_t a_bytes, uintptr_t b, size_t b_bytes) {
-  return (b - a < a_bytes || a - b < b_bytes) && a_bytes != 0 && b_bytes != 0;
-}
+// The setup step of a kind that checks its own buffers.
+spk_status SetUp(spk_operator_t op, const Kind& kind, const void* const* inputs,
+                 void* const* outputs);
 
 // Checks and notes the shape of a dense output, and gives its size.
 inline spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* shape,
@@ -137,12 +135,5 @@ inline spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* sh
 }
 
 }  // namespace spk
-
-inline void spk_operator::SetOutput(size_t rank, const size_t* shape, size_t bytes) {
-  output_rank = rank;
-  for (size_t i = 0; i < rank; ++i) output_shape[i] = shape[i];
-  output_span = {0, spk::Signed(bytes)};
-  SetWork(spk::kIdleEngine, 0, 0);
-}
 
 #endif  // SRC_OPERATORS_OPERATOR_H_

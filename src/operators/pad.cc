@@ -2,20 +2,21 @@
 #include <cstring>
 
 #include "src/operators/copy_operator.h"
-#include "src/planners/pad_plan.h"
+#include "src/planners/segments/pad_plan.h"
 
 namespace spk {
 namespace {
 
-constexpr Kind kPad = {"pad", SPK_FLAG_UNBOUNDED_MIRROR};
+constexpr Kind kPad = {"pad", SPK_FLAG_UNBOUNDED_MIRROR | SPK_FLAG_BORDERS_ONLY};
 constexpr const char* kModeNames[] = {"constant", "reflect", "symmetric", "edge", "wrap"};
 
 // A pad that only crops is a copy, and one with no input left is a fill.
 struct PadOperator : CopyOperator {
   spk_pad_mode mode;
   PadPlan pad;
-  size_t elements;  // of the output, in a small pad
+  ptrdiff_t first_input;  // the offset of the first element that is not cropped
 
+  bool makes_borders_only() const { return (flags & SPK_FLAG_BORDERS_ONLY) != 0; }
   bool is_bounded() const {
     return (mode == spk_pad_reflect || mode == spk_pad_symmetric) &&
            (flags & SPK_FLAG_UNBOUNDED_MIRROR) == 0;
@@ -23,25 +24,13 @@ struct PadOperator : CopyOperator {
 };
 
 constexpr Engine kPadEngine = {
-    [](spk_operator& op, size_t begin, size_t end) {
-      static_cast<PadOperator&>(op).pad.Run(op.input, op.output, begin, end);
+    [](const spk_operator& op, const Buffers& buffers, const Threads& threads) {
+      const auto& self = static_cast<const PadOperator&>(op);
+      self.pad.Run(buffers.input() + self.first_input, buffers.output(), threads);
     },
     [](const spk_operator& op, Text& text) {
       static_cast<const PadOperator&>(op).pad.Describe(text);
-    },
-    [](spk_operator& op) { static_cast<PadOperator&>(op).pad.Finish(op.output); }};
-
-// A small constant pad is quickest as a fill of everything, and then a copy of the body.
-constexpr Engine kSmallPadEngine = {[](spk_operator& op, size_t, size_t) {
-                                      const auto& self = static_cast<PadOperator&>(op);
-                                      op.cpu->copy->fill(self.value, op.output, op.element_size,
-                                                         self.elements, kOnce);
-                                      self.copy.Run(op.input, op.output, 0, self.copy.tiles());
-                                    },
-                                    [](const spk_operator& op, Text& text) {
-                                      text.Append("fill, body by ");
-                                      static_cast<const PadOperator&>(op).copy.Describe(text);
-                                    }};
+    }};
 
 // An axis's pads, and the entry of the caller's arrays that they came from.
 struct Pads {
@@ -69,7 +58,11 @@ spk_status CheckMirror(spk_pad_mode mode, const char* name, size_t entry, int64_
 spk_status Crop(const PadOperator& op, const Pads& pads, size_t axis, spk_view* view,
                 size_t* size) {
   const size_t extent = view->shape[axis];
-
+  if (op.makes_borders_only() && (pads.before | pads.after) < 0) {
+    return SPK_INVALID("%s[%zu] is %" PRId64 ", but SPK_FLAG_BORDERS_ONLY cannot crop",
+                       pads.before < 0 ? "before" : "after", pads.entry,
+                       pads.before < 0 ? pads.before : pads.after);
+  }
   if (op.is_bounded()) {
     SPK_TRY(CheckMirror(op.mode, "before", pads.entry, pads.before, extent));
     SPK_TRY(CheckMirror(op.mode, "after", pads.entry, pads.after, extent));
@@ -101,25 +94,6 @@ spk_status Crop(const PadOperator& op, const Pads& pads, size_t axis, spk_view* 
                      pads.entry, pads.before, pads.entry, pads.after, kModeNames[op.mode]);
 }
 
-void PlanSmallPad(PadOperator& op, const spk_view& body, const Pads* pads) {
-  const size_t element = op.element_size;
-  Nest& nest = op.copy.nest();
-  size_t elements = 1;
-  size_t start = 0;
-  size_t body_bytes = element;
-  nest.Reset(element, OffsetBytes(body, element));
-  for (size_t i = body.rank; i-- != 0;) {
-    nest.Wrap({body.shape[i], StrideBytes(body, i, element), Signed(elements * element)});
-    start += pads[i].added_before() * elements;
-    elements *= op.output_shape[i];
-    body_bytes *= body.shape[i];
-  }
-  nest.target_offset = Signed(start * element);
-  op.elements = elements;
-  op.copy.Plan(*op.cpu, body_bytes, op.arena);
-  op.SetWork(kSmallPadEngine, 1, elements * element);
-}
-
 spk_status PlanPad(PadOperator& op, spk_view* view, size_t count, const int64_t* axes,
                    const int64_t* before, const int64_t* after, const void* value) {
   const size_t rank = view->rank;
@@ -139,41 +113,44 @@ spk_status PlanPad(PadOperator& op, spk_view* view, size_t count, const int64_t*
   }
   size_t shape[SPK_MAX_RANK];
   bool grows = false;
-  bool is_empty = false;
   for (size_t i = 0; i < rank; ++i) {
     shape[i] = view->shape[i];
     if ((pads[i].before | pads[i].after) == 0) continue;
     SPK_TRY(Crop(op, pads[i], i, view, &shape[i]));
     grows |= shape[i] != view->shape[i];
-    is_empty |= view->shape[i] == 0;
   }
-  if (!grows) {
+  if (!grows && !op.makes_borders_only()) {
     op.PlanCopy(*view);
     return spk_status_success;
   }
 
   size_t bytes = 0;
   SPK_TRY(SetDenseOutput(op, rank, shape, &bytes));
-  if (bytes == 0) return spk_status_success;
+  if (bytes == 0 || !grows) return spk_status_success;
   if (op.mode == spk_pad_constant) {
     static constexpr uint8_t kZeros[SPK_MAX_ELEMENT_SIZE] = {};
     std::memcpy(op.value, value != nullptr ? value : kZeros, op.element_size);
   }
-  if (is_empty || op.input_span.empty()) {
+  if (IsEmpty(*view)) {
     op.PlanFill(bytes);
     return spk_status_success;
   }
-  if (op.mode == spk_pad_constant && bytes < PadPlan::kMinBytesForTables) {
-    PlanSmallPad(op, *view, pads);
-    return spk_status_success;
-  }
-  op.pad.Reset(op.mode, op.element_size, op.value, OffsetBytes(*view, op.element_size));
+  SegmentPlan& segments = op.pad.segments();
+  segments.ResetPad(op.mode, op.element_size, op.value);
+  op.first_input = OffsetBytes(*view, op.element_size);
+  Span read = {op.first_input, op.first_input + Signed(op.element_size)};
   for (size_t i = rank; i-- != 0;) {
-    op.pad.AddAxis(view->shape[i], pads[i].added_before(), pads[i].added_after(),
-                   StrideBytes(*view, i, op.element_size));
+    const ptrdiff_t stride = StrideBytes(*view, i, op.element_size);
+    segments.AddAxis(view->shape[i], pads[i].added_before(), pads[i].added_after(), stride);
+    read.Repeat(view->shape[i], stride);
   }
-  op.pad.Plan(*op.cpu, op.arena);
-  op.SetWork(kPadEngine, op.pad.tiles(), bytes);
+  if (op.makes_borders_only()) {
+    op.pad.PlanBordersOnly(*op.cpu, op.arena);
+  } else {
+    op.pad.Plan(*op.cpu, op.copy, op.arena);
+    op.input_span = read;
+  }
+  op.engine = &kPadEngine;
   return spk_status_success;
 }
 
@@ -182,11 +159,15 @@ spk_status PlanDensePad(PadOperator& op, size_t rank, const size_t* shape, size_
                         const void* value) {
   spk_view view;
   SPK_TRY(op.SetDenseInput(rank, shape, &view));
+  if (op.makes_borders_only()) op.has_input = false;
   return PlanPad(op, &view, count, axes, before, after, value);
 }
 
 spk_status PlanViewPad(PadOperator& op, const spk_view* input, const int64_t* before,
                        const int64_t* after, const void* value) {
+  if (op.makes_borders_only()) {
+    return SPK_INVALID("op has SPK_FLAG_BORDERS_ONLY, and so cannot take an input view");
+  }
   SPK_TRY(op.SetInput(input));
   spk_view view = *input;
   return PlanPad(op, &view, view.rank, nullptr, before, after, value);

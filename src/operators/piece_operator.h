@@ -3,31 +3,34 @@
 #define SRC_OPERATORS_PIECE_OPERATOR_H_
 
 #include "src/operators/operator.h"
-#include "src/planners/piece_plan.h"
+#include "src/planners/segments/segment_plan.h"
 
 namespace spk {
 
-// The whole's shape is output_shape, and its pointer is `output`, in both directions.
+// The whole's shape is output_shape, in both directions.
 struct PieceOperator : spk_operator {
-  PiecePlan::Direction direction;
+  bool splits;
   size_t count;
   Piece* pieces;  // behind the operator
   size_t axis;
   size_t rows;
-  PiecePlan plan;
+  SegmentPlan plan;
 
   spk_status SetAxis(int64_t given, size_t rank);
   // Once the whole's shape and each piece's extent are set.
   void Plan(size_t bytes);
+
+  Region RegionOf(size_t piece, const void* data) const {
+    return {data, {0, data != nullptr ? Signed(pieces[piece].bytes * rows) : 0}};
+  }
+  // A piece that is one run of the whole may already lie there.
+  bool IsInPlace(size_t piece, const void* data, const void* whole) const {
+    return rows == 1 && AddressOf(data) == AddressOf(whole) + pieces[piece].offset;
+  }
 };
 
-spk_status CreatePieceOperator(const Kind& kind, PiecePlan::Direction direction,
-                               size_t element_size, size_t count, uint32_t flags,
-                               spk_operator_t* out);
-
-// Neither direction writes through a pointer that the caller gave as const.
-spk_status SetupPieces(spk_operator_t op, const Kind& kind, const void* whole,
-                       const void* const* pieces);
+spk_status CreatePieceOperator(const Kind& kind, bool splits, size_t element_size, size_t count,
+                               uint32_t flags, spk_operator_t* out);
 
 }  // namespace spk
 

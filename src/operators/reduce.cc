@@ -1,28 +1,27 @@
 #include "src/cpu/float_mode.h"
-#include "src/operators/copy_operator.h"
+#include "src/operators/input_operator.h"
 #include "src/operators/reduce_recipe.h"
-#include "src/planners/reduce_plan.h"
+#include "src/planners/reduce/reduce_plan.h"
 
 namespace spk {
 namespace {
 
 constexpr Kind kReduce = {"reduce", SPK_FLAG_KEEP_DIMS | SPK_FLAG_NO_AXES_MEANS_ALL};
 
-// A reduction over no elements is a fill.
-struct ReduceOperator : CopyOperator {
+struct ReduceOperator : InputOperator {
   ReduceRecipe recipe;
   ReducePlan plan;
 };
 
-ReducePlan& PlanOf(spk_operator& op) { return static_cast<ReduceOperator&>(op).plan; }
+const ReducePlan& PlanOf(const spk_operator& op) {
+  return static_cast<const ReduceOperator&>(op).plan;
+}
 
-constexpr Engine kReduceEngine = {[](spk_operator& op, size_t begin, size_t end) {
-                                    PlanOf(op).Run(op.input, op.output, begin, end);
-                                  },
-                                  [](const spk_operator& op, Text& text) {
-                                    static_cast<const ReduceOperator&>(op).plan.Describe(text);
-                                  },
-                                  [](spk_operator& op) { PlanOf(op).Finish(op.input, op.output); }};
+constexpr Engine kReduceEngine = {
+    [](const spk_operator& op, const Buffers& buffers, const Threads& threads) {
+      PlanOf(op).Run(buffers.input(), buffers.output(), threads);
+    },
+    [](const spk_operator& op, Text& text) { PlanOf(op).Describe(text); }};
 
 spk_status CreateReduce(const spk_reduction& reduction, const spk_datatype& datatype,
                         const spk_quantization* input, const spk_quantization* output,
@@ -52,26 +51,24 @@ spk_status PlanReduce(ReduceOperator& op, const spk_view& view, size_t num_axes,
   size_t shape[SPK_MAX_RANK];
   shape[0] = 1;  // never read at rank 0, which GCC cannot see
   size_t rank = 0;
-  size_t input_bytes = op.element_size;  // wraps only on the way to 0
   for (size_t i = 0; i < view.rank; ++i) {
     const bool is_kept = (reduced >> i & 1) == 0;
     if (is_kept || (op.flags & SPK_FLAG_KEEP_DIMS) != 0) {
       shape[rank++] = is_kept ? view.shape[i] : 1;
     }
-    input_bytes *= view.shape[i];
   }
-  if (input_bytes == 0) {
+  if (!op.has_input) {
     size_t bytes = 0;
     SPK_TRY(SetDenseOutput(op, rank, shape, &bytes));
     if (bytes == 0) return spk_status_success;
-    ReducePlan::ReduceNothing(op.recipe, op.value);
-    op.PlanFill(bytes);
-    return spk_status_success;
+    op.plan.PlanOverNothing(*op.cpu, op.recipe, op.element_size, bytes);
+  } else {
+    Nest& nest = op.plan.nest();
+    op.SetOutput(rank, shape, NestFromView(view, op.element_size, reduced, &nest));
+    op.input_span = nest.SourceSpan();
+    op.plan.Plan(*op.cpu, op.recipe, op.arena);
   }
-  Nest& nest = op.copy.nest();
-  op.SetOutput(rank, shape, NestFromView(view, op.element_size, reduced, &nest));
-  op.plan.Plan(*op.cpu, op.recipe, nest, op.arena);
-  op.SetWork(kReduceEngine, op.plan.items(), input_bytes);
+  op.engine = &kReduceEngine;
   return spk_status_success;
 }
 

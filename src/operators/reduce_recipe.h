@@ -2,7 +2,7 @@
 #ifndef SRC_OPERATORS_REDUCE_RECIPE_H_
 #define SRC_OPERATORS_REDUCE_RECIPE_H_
 
-#include "src/planners/reduce_plan.h"
+#include "src/planners/reduce/reduce_plan.h"
 #include "stridepack.h"
 
 namespace spk {

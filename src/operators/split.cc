@@ -6,7 +6,57 @@
 namespace spk {
 namespace {
 
-constexpr Kind kSplit = {"split", SPK_FLAG_UNEVEN_SPLIT, true};
+// Compares any two of a few outputs, and each of many with the one before it.
+spk_status CheckOutputsApart(const PieceOperator& op, void* const* outputs) {
+  constexpr size_t kMaxSorted = 256;
+  const auto check_pair = [&](size_t a, size_t b) {
+    const Region first = op.RegionOf(a, outputs[a]);
+    const Region second = op.RegionOf(b, outputs[b]);
+    return second.Meets(first) ? RefuseOverlap({"outputs", b}, second, {"outputs", a}, first)
+                               : spk_status_success;
+  };
+  uint8_t order[kMaxSorted];
+  size_t written = 0;
+  size_t ascents = 0;
+  for (size_t i = 0, previous = 0; i < op.count; ++i) {
+    if (op.RegionOf(i, outputs[i]).span.empty()) continue;
+    if (written != 0) {
+      SPK_TRY(check_pair(previous, i));
+      ascents += AddressOf(outputs[previous]) < AddressOf(outputs[i]) ? 1 : 0;
+    }
+    order[written++ % kMaxSorted] = static_cast<uint8_t>(i);
+    previous = i;
+  }
+  if (ascents == 0 || ascents + 1 == written || op.count > kMaxSorted) return spk_status_success;
+  std::sort(order, order + written,
+            [&](uint8_t a, uint8_t b) { return AddressOf(outputs[a]) < AddressOf(outputs[b]); });
+  for (size_t i = 1; i < written; ++i) SPK_TRY(check_pair(order[i - 1], order[i]));
+  return spk_status_success;
+}
+
+spk_status CheckBuffers(const spk_operator& base, Buffers& buffers) {
+  const auto& op = static_cast<const PieceOperator&>(base);
+  void* const* outputs = buffers.outputs;
+  Region read = {buffers.input(), op.output_span};
+  if (read.span.empty()) return spk_status_success;
+  SPK_TRY(CheckBuffer("input", read.base, 1));
+  // Unwanted pieces at either end of the input are not read.
+  for (size_t i = 0; i < op.count && op.RegionOf(i, outputs[i]).span.empty(); ++i) {
+    read.span.begin += Signed(op.pieces[i].bytes);
+  }
+  for (size_t i = op.count; i != 0 && op.RegionOf(i - 1, outputs[i - 1]).span.empty(); --i) {
+    read.span.end -= Signed(op.pieces[i - 1].bytes);
+  }
+  for (size_t i = 0; i < op.count; ++i) {
+    const Region piece = op.RegionOf(i, outputs[i]);
+    if (piece.Meets(read) && !op.IsInPlace(i, piece.base, read.base)) {
+      return RefuseOverlap({"outputs", i}, piece, {"input"}, read);
+    }
+  }
+  return CheckOutputsApart(op, outputs);
+}
+
+constexpr Kind kSplit = {"split", SPK_FLAG_UNEVEN_SPLIT, CheckBuffers};
 
 spk_status SetEqualSizes(PieceOperator& op, size_t extent) {
   const size_t size = DivideRoundingUp(extent, op.count);
@@ -67,8 +117,8 @@ spk_status PlanSplit(PieceOperator& op, size_t rank, const size_t* shape, int64_
 
 spk_status spk_create_split(size_t element_size, size_t num_outputs, uint32_t flags,
                             spk_operator_t* out) {
-  return spk::Report(__func__, spk::CreatePieceOperator(spk::kSplit, spk::PiecePlan::kSplit,
-                                                        element_size, num_outputs, flags, out));
+  return spk::Report(
+      __func__, spk::CreatePieceOperator(spk::kSplit, true, element_size, num_outputs, flags, out));
 }
 
 spk_status spk_reshape_split(spk_operator_t op, size_t rank, const size_t* shape, int64_t axis,
@@ -78,5 +128,5 @@ spk_status spk_reshape_split(spk_operator_t op, size_t rank, const size_t* shape
 }
 
 spk_status spk_setup_split(spk_operator_t op, const void* input, void* const* outputs) {
-  return spk::Report(__func__, spk::SetupPieces(op, spk::kSplit, input, outputs));
+  return spk::Report(__func__, spk::SetUp(op, spk::kSplit, &input, outputs));
 }

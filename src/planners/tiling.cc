@@ -4,17 +4,6 @@
 
 namespace spk {
 
-void Tiling::Cut(size_t side, const Loop& loop, size_t size, size_t least) {
-  size = std::max(size, least);
-  if (loop.count < size + least) {
-    sides_[side] = {kUncut, loop.count, loop.count};
-    return;
-  }
-  const size_t count = (loop.count - least) / size + 1;
-  sides_[side] = {depth_, size, loop.count - (count - 1) * size};
-  Walk({count, Signed(size) * loop.source, Signed(size) * loop.target});
-}
-
 size_t Tiling::WalkInterleaved(Loop long_loop, Nest& others, size_t tile_bytes) {
   constexpr size_t kMaxSteps = 16;
   const size_t stride = Magnitude(long_loop.source);
@@ -34,7 +23,7 @@ size_t Tiling::WalkInterleaved(Loop long_loop, Nest& others, size_t tile_bytes) 
   return steps;
 }
 
-Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t step_bytes, size_t tile_bytes) {
+Loop Tiling::CutOuter(size_t cut, const Nest& nest, size_t step_bytes, size_t tile_bytes) {
   constexpr size_t kCallBytes = 2048;
   constexpr size_t kMaxSkippedSteps = 32;
   if (nest.depth == 0) return kOnce;
@@ -52,7 +41,7 @@ Loop Tiling::CutOuter(size_t side, const Nest& nest, size_t step_bytes, size_t t
   for (size_t i = 0; i < chosen; ++i) Walk(nest.loops[i]);
   const Loop& loop = nest.loops[chosen];
   const size_t bytes = skipped == 1 ? tile_bytes : std::max(tile_bytes / skipped, kCallBytes);
-  Cut(side, loop, StepsWithin(bytes, step_bytes, loop.count));
+  Cut(cut, loop, StepsWithin(bytes, step_bytes, loop.count));
   WalkFrom(nest, chosen + 1);
   return loop;
 }

@@ -1,4 +1,5 @@
-// Divides a nest between a kernel and the loops around it. Each visit of the kernel is a tile.
+// Divides a nest into tiles. A loop is either walked, one step to a tile, or cut, several to a
+// tile.
 #ifndef SRC_PLANNERS_TILING_H_
 #define SRC_PLANNERS_TILING_H_
 
@@ -20,19 +21,25 @@ inline size_t StepsWithin(size_t bytes, size_t step_bytes, size_t count) {
 // Loops are added innermost first.
 class Tiling {
  public:
-  static constexpr size_t kSides = 3;
-
   void Reset() {
     depth_ = 0;
     tiles_ = 1;
-    for (Side& side : sides_) side = {kUncut, 1, 1};
+    for (CutLoop& cut : cuts_) cut = {kWhole, 1, 1};
   }
 
-  // Gives each tile `size` steps of a loop, as one of its sides. The last tile takes what is left,
-  // and takes the one before it too if that is less than `least`.
-  void Cut(size_t side, const Loop& loop, size_t size, size_t least = 1);
+  // Gives each tile `size` steps of a loop, under a number from 0 to 2. The last tile takes what is
+  // left, and takes the one before it too if that is less than `least`.
+  void Cut(size_t cut, const Loop& loop, size_t size, size_t least = 1) {
+    size = std::max(size, least);
+    if (loop.count < size + least) {
+      cuts_[cut] = {kWhole, loop.count, loop.count};
+      return;
+    }
+    const size_t count = (loop.count - least) / size + 1;
+    cuts_[cut] = {depth_, size, loop.count - (count - 1) * size};
+    Walk({count, Signed(size) * loop.source, Signed(size) * loop.target});
+  }
 
-  // Gives each tile one step of a loop.
   void Walk(const Loop& loop) {
     loops_[depth_++] = loop;
     tiles_ *= loop.count;
@@ -42,32 +49,30 @@ class Tiling {
     for (size_t i = first; i < nest.depth; ++i) Walk(nest.loops[i]);
   }
 
-  // Takes the short loops out of `others` that come back to the source lines of a long loop, and
-  // walks them first, while those lines are still in the cache. Returns their steps.
+  // Walks the short loops of `others` that come back to the source lines of a long loop, while
+  // those lines are still cached, and removes them: in [N,2] to [2,N], the 2. Returns their steps.
   size_t WalkInterleaved(Loop long_loop, Nest& others, size_t tile_bytes);
 
-  // Tiles every loop, and gives one of them to the kernel as `side`. That is the innermost,
-  // unless it is too short to outweigh a call and a longer one is near. Returns it.
-  Loop CutOuter(size_t side, const Nest& nest, size_t step_bytes, size_t tile_bytes);
+  // Cuts one loop of a nest and walks the others. That is the innermost, unless it is too short to
+  // outweigh a kernel's call and a longer one is near. Returns it.
+  Loop CutOuter(size_t cut, const Nest& nest, size_t step_bytes, size_t tile_bytes);
 
   size_t tiles() const { return tiles_; }
-  size_t LongestSide(size_t side) const { return std::max(sides_[side].size, sides_[side].last); }
-
-  size_t ShortestSide(size_t side) const { return std::min(sides_[side].size, sides_[side].last); }
+  size_t MostSteps(size_t cut) const { return std::max(cuts_[cut].size, cuts_[cut].last); }
 
  private:
   friend class TileCursor;
-  static constexpr size_t kUncut = SIZE_MAX;
+  static constexpr size_t kWhole = SIZE_MAX;
 
-  struct Side {
-    size_t loop;
+  struct CutLoop {
+    size_t loop;  // kWhole if one tile takes all its steps
     size_t size;
     size_t last;
   };
 
   size_t depth_;
   size_t tiles_;
-  Side sides_[kSides];
+  CutLoop cuts_[3];
   Loop loops_[kMaxLoops + 1];  // the unit may be cut too
 };
 
@@ -89,9 +94,16 @@ class TileCursor {
   ptrdiff_t source() const { return source_; }
   ptrdiff_t target() const { return target_; }
 
-  size_t Side(size_t index) const {
-    const Tiling::Side& side = tiling_.sides_[index];
-    return side.loop != Tiling::kUncut && left_[side.loop] == 0 ? side.last : side.size;
+  size_t Steps(size_t cut) const {
+    return IsLast(cut) ? tiling_.cuts_[cut].last : tiling_.cuts_[cut].size;
+  }
+  bool IsLast(size_t cut) const {
+    const size_t loop = tiling_.cuts_[cut].loop;
+    return loop == Tiling::kWhole || left_[loop] == 0;
+  }
+  bool IsFirst(size_t cut) const {
+    const size_t loop = tiling_.cuts_[cut].loop;
+    return loop == Tiling::kWhole || left_[loop] == tiling_.loops_[loop].count - 1;
   }
 
   // The tile after the last is the first.

@@ -5,15 +5,6 @@
 #include "src/base/arithmetic.h"
 
 namespace spk {
-namespace {
-
-Span SpanOf(const Nest& nest, ptrdiff_t offset, ptrdiff_t Loop::*side) {
-  Span span = {offset, offset + Signed(nest.unit)};
-  for (size_t i = 0; i < nest.depth; ++i) span.Repeat(nest.loops[i].count, nest.loops[i].*side);
-  return span;
-}
-
-}  // namespace
 
 void Nest::Reverse(size_t index) {
   Loop& loop = loops[index];
@@ -23,26 +14,24 @@ void Nest::Reverse(size_t index) {
   loop.target = -loop.target;
 }
 
-void Nest::SortBy(ptrdiff_t Loop::*side) {
+void Nest::SortBy(ptrdiff_t Loop::*buffer) {
   for (size_t i = 1; i < depth; ++i) {
-    for (size_t j = i; j != 0 && Magnitude(loops[j].*side) < Magnitude(loops[j - 1].*side); --j) {
+    for (size_t j = i; j != 0 && Magnitude(loops[j].*buffer) < Magnitude(loops[j - 1].*buffer);
+         --j) {
       std::swap(loops[j], loops[j - 1]);
     }
   }
 }
 
-void Nest::Order(ptrdiff_t Loop::*side) {
+void Nest::Order(ptrdiff_t Loop::*buffer) {
   for (size_t i = 0; i < depth; ++i) {
-    if (loops[i].*side < 0) Reverse(i);
+    if (loops[i].*buffer < 0) Reverse(i);
   }
-  SortBy(side);
+  SortBy(buffer);
   const size_t unfused = depth;
   depth = 0;
   for (size_t i = 0; i < unfused; ++i) Wrap(loops[i]);
 }
-
-Span Nest::SourceSpan() const { return SpanOf(*this, source_offset, &Loop::source); }
-Span Nest::TargetSpan() const { return SpanOf(*this, target_offset, &Loop::target); }
 
 void Nest::Describe(Text& text) const {
   text.Append("unit %zu", unit);

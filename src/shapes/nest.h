@@ -13,7 +13,7 @@ namespace spk {
 // Tile needs two loops for each axis.
 constexpr size_t kMaxLoops = size_t{2} * SPK_MAX_RANK;
 
-// Whether `outer` takes up where `inner` ends on both sides, so that the two are one loop.
+// Whether `outer` takes up where `inner` ends in both buffers, so that the two are one loop.
 inline bool Continues(const Loop& inner, const Loop& outer) {
   // Unsigned, because one step past a loop's end need not fit ptrdiff_t.
   return static_cast<size_t>(outer.source) == inner.count * static_cast<size_t>(inner.source) &&
@@ -41,7 +41,9 @@ struct Span {
   size_t size() const { return end - begin; }
   // Grows to hold `count` copies of itself that lie `stride` apart.
   void Repeat(size_t count, ptrdiff_t stride) {
-    (stride < 0 ? begin : end) += Signed(count - 1) * stride;
+    const ptrdiff_t reach = Signed(count - 1) * stride;
+    begin += reach < 0 ? reach : 0;
+    end += reach < 0 ? 0 : reach;
   }
 };
 
@@ -63,7 +65,7 @@ struct Nest {
 
   void Wrap(Loop loop) { depth = WrapLoops(loops, depth, loop); }
 
-  // Folds an innermost loop that is contiguous on both sides into the unit.
+  // Folds an innermost loop that is contiguous in both buffers into the unit.
   void FoldUnit() {
     if (depth == 0 || loops[0].source != Signed(unit) || loops[0].target != Signed(unit)) return;
     unit *= loops[0].count;
@@ -77,16 +79,22 @@ struct Nest {
   // Runs a loop from its other end.
   void Reverse(size_t index);
 
-  // Puts the loops in the order of one side's strides, whatever their signs.
-  void SortBy(ptrdiff_t Loop::*side);
+  // Puts the loops in the order of one buffer's strides, whatever their signs.
+  void SortBy(ptrdiff_t Loop::*buffer);
 
-  // Makes every stride of one side ascend from 0, and fuses what then can be.
-  void Order(ptrdiff_t Loop::*side);
+  // Makes every stride of one buffer ascend from 0, and fuses what then can be.
+  void Order(ptrdiff_t Loop::*buffer);
 
   Loop LoopOrOnce(size_t index) const { return index < depth ? loops[index] : kOnce; }
 
-  Span SourceSpan() const;
-  Span TargetSpan() const;
+  Span SourceSpan() const { return SpanOf(source_offset, &Loop::source); }
+  Span TargetSpan() const { return SpanOf(target_offset, &Loop::target); }
+  Span SpanOf(ptrdiff_t offset, ptrdiff_t Loop::*buffer) const {
+    Span span = {offset, offset + Signed(unit)};
+    for (size_t i = 0; i < depth; ++i) span.Repeat(loops[i].count, loops[i].*buffer);
+    return span;
+  }
+
   __attribute__((cold)) void Describe(Text& text) const;
 };
 

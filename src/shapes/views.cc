@@ -20,9 +20,13 @@ __attribute__((cold, noinline)) spk_status RefuseWindow(size_t axis, int64_t ext
     return SPK_INVALID("offsets[%zu] is %" PRId64 ", but must lie in [0, %" PRId64 "]", axis,
                        offset, extent);
   }
-  return SPK_INVALID("sizes[%zu] is %" PRId64 ", but must lie in [-1, %" PRId64
-                     "] at offset %" PRId64 " of an axis of %" PRId64,
-                     axis, size, extent - offset, offset, extent);
+  if (size < 0) {
+    return SPK_INVALID("sizes[%zu] is %" PRId64 ", but must be 0 or more, or -1 for the rest", axis,
+                       size);
+  }
+  return SPK_INVALID("sizes[%zu] is %" PRId64 ", but an axis of %" PRId64 " has room for %" PRId64
+                     " from offset %" PRId64,
+                     axis, size, extent, extent - offset, offset);
 }
 
 }  // namespace
@@ -55,13 +59,6 @@ spk_status CheckView(const char* name, const spk_view* view, size_t element_size
     room -= reach;
   }
   return spk_status_success;
-}
-
-Span SpanOf(const spk_view& view, size_t element_size) {
-  if (IsEmpty(view)) return {0, 0};
-  Nest nest;
-  NestFromView(view, element_size, 0, &nest);
-  return nest.SourceSpan();
 }
 
 spk_status SliceView(const spk_view& view, const int64_t* offsets, const int64_t* sizes,

@@ -44,9 +44,6 @@ inline spk_status InitView(size_t rank, const size_t* shape, size_t element_size
 // Checks a caller's view: its shape, and that every element lies in its buffer.
 spk_status CheckView(const char* name, const spk_view* view, size_t element_size);
 
-// The bytes from a checked view's lowest element to its highest.
-Span SpanOf(const spk_view& view, size_t element_size);
-
 spk_status SliceView(const spk_view& view, const int64_t* offsets, const int64_t* sizes,
                      spk_view* result);
 spk_status StridedSliceView(const spk_view& view, const spk_strided_slice_spec* spec,

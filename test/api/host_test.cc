@@ -81,12 +81,14 @@ class Heap {
   }
 
   size_t calls() const { return calls_; }
+  size_t last_size() const { return last_size_; }
   size_t live() const { return blocks_.size(); }
 
  private:
   static void* Allocate(void* context, size_t size) {
     auto* heap = static_cast<Heap*>(context);
     if (heap->calls_++ == heap->failing_call_) return nullptr;
+    heap->last_size_ = size;
     GuardedBuffer block(size, Guard::kEnd, (0 - size) % alignof(std::max_align_t));
     void* pointer = block.data();
     heap->blocks_.emplace(pointer, std::move(block));
@@ -102,6 +104,7 @@ class Heap {
 
   size_t failing_call_;
   size_t calls_ = 0;
+  size_t last_size_ = 0;
   std::map<void*, GuardedBuffer> blocks_;
 };
 
@@ -130,6 +133,7 @@ TEST(Allocator, OnlyCreateAllocatesAndOnlyOnce) {
         RandomCase(random, kAllKinds[i % kAllKinds.size()], size_t{64} << random.Below(13));
     ASSERT_EQ(Check(c, OnShuffledTasks(8), random), "");
     ASSERT_EQ(heap.calls(), 1U);
+    ASSERT_LE(heap.last_size(), SPK_MAX_OPERATOR_BYTES + (c.pieces - 1) * 4 * sizeof(void*));
   }
 }
 

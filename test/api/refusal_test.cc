@@ -52,6 +52,7 @@ using Refusals = KindTest;
 TEST_P(Refusals, UnknownAndInapplicableFlags) {
   for (int bit = 0; bit < 32; ++bit) {
     const Case c = SmallCase(GetParam()).WithFlags(uint32_t{1} << bit);
+    if (c.kind == Kind::kPad && c.flags == SPK_FLAG_BORDERS_ONLY) continue;  // borders_only_test.cc
     if (reference::CanCreate(c)) {
       ExpectRight(c);
     } else {
@@ -152,6 +153,8 @@ TEST(Refusal, Slice) {
   ExpectInvalid(Slice({4, 5}, {0, 6}, {1, 0}), {"offsets[1]", "6", "5"});
   ExpectInvalid(Slice({4, 5}, {0, 6}, {1, -1}), {"offsets[1]", "6"});
   ExpectInvalid(Slice({4, 5}, {2, 0}, {3, 1}), {"sizes[0]", "3"});
+  ExpectInvalid(Slice({64}, {64}, {1}),
+                {"sizes[0] is 1", "an axis of 64 has room for 0 from offset 64"});
   ExpectInvalid(Slice({4}, {0}, {-2}), {"sizes[0]", "-2"});
   ExpectInvalid(Slice({4}, {2}, {INT64_MAX}), {"sizes[0]", "9223372036854775807"});
   ExpectInvalid(Slice({4}, {INT64_MIN}, {1}), {"offsets[0]", "-9223372036854775808"});

@@ -65,20 +65,33 @@ using Pointers = KindTest;
 
 TEST_P(Pointers, MayTouchButNotOverlap) {
   const Case c = SmallCase(GetParam());
-  const std::vector<size_t> input_sizes = reference::InputCapacities(c);
+  const size_t last_input = reference::InputCapacities(c).size() - 1;
+  // Of the last input.
+  size_t first_read = 0;
+  size_t end_read = reference::InputCapacities(c).back();
+  if (c.kind != Kind::kReduce) {
+    std::swap(first_read, end_read);
+    reference::ForEachTransfer(c, [&](const reference::Transfer& transfer) {
+      reference::ForEachElement(transfer, [&](int64_t source, size_t) {
+        if (transfer.input != last_input || source < 0) return;
+        first_read = std::min<size_t>(first_read, source);
+        end_read = std::max<size_t>(end_read, source + 1);
+      });
+    });
+  }
   const std::vector<size_t> output_sizes = reference::OutputCapacities(c);
   const Arena arena(c, 500);
   // The last input is at 200, and the last output moves past it.
-  Shape inputs(input_sizes.size(), 0);
+  Shape inputs(last_input + 1, 0);
   Shape outputs(output_sizes.size(), 400);
   inputs.back() = 200;
-  const size_t just_before = 200 - output_sizes.back();
-  const size_t just_after = 200 + input_sizes.back();
+  const size_t just_before = 200 + first_read - output_sizes.back();
+  const size_t just_after = 200 + end_read;
   for (size_t place = just_before; place <= just_after; ++place) {
     outputs.back() = place;
     if (place == just_before || place == just_after) {
       EXPECT_EQ(arena.SetUp(inputs, outputs), kSuccess) << spk_get_error_message();
-    } else {
+    } else if (c.kind != Kind::kCopy) {  // which may shift, and has tests of its own
       arena.ExpectOverlap(inputs, outputs);
     }
   }
@@ -126,15 +139,36 @@ TEST(Alignment, ReductionsNeedThatOfTheirType) {
   }
 }
 
-TEST(Overlap, IsJudgedAgainstAWholeDenseInput) {
-  Arena(Slice({10}, {0}, {2}), 20).ExpectOverlap({0}, {8});
-  Arena(Pad(spk_pad_constant, {10}, {1}, {-8}), 20).ExpectOverlap({0}, {7});
+TEST(Overlap, IsJudgedAgainstThePartOfADenseInputThatIsRead) {
+  const Arena slice(Slice({10, 4}, {5, 1}, {5, 2}), 40);
+  slice.ExpectWorks({0}, {11});
+  slice.ExpectOverlap({0}, {12});
+  const Arena crop(Pad(spk_pad_wrap, {10}, {1}, {-8}).WithFlags(SPK_FLAG_UNBOUNDED_MIRROR), 20);
+  crop.ExpectWorks({0}, {2});
+  crop.ExpectOverlap({0}, {1});
+
+  const Case halves = EqualSplit({8}, 0, 2);
+  const Operator op(halves);
+  ASSERT_EQ(Reshape(op.get(), halves), kSuccess);
+  std::vector<float> data = {0, 1, 2, 3, 4, 5, 6, 7};
+  void* outputs[] = {nullptr, &data[1]};
+  EXPECT_EQ(spk_setup_split(op.get(), data.data(), outputs), kInvalid);
+  outputs[1] = data.data();
+  ASSERT_EQ(spk_setup_split(op.get(), data.data(), outputs), kSuccess);
+  ASSERT_EQ(spk_run_operator(op.get(), nullptr), kSuccess);
+  EXPECT_EQ(data, (std::vector<float>{4, 5, 6, 7, 4, 5, 6, 7}));
+}
+
+TEST(Overlap, IsReportedAsTheBytesThatCollide) {
+  const Arena arena(Slice({10, 4}, {5, 1}, {5, 2}), 40);
+  ExpectFailure(arena.SetUp({0}, {12}), kInvalid, "spk_setup_operator",
+                {"output takes bytes [48, 88)", "bytes [84, 156) of input"});
 }
 
 TEST(Overlap, IsJudgedAgainstTheSpanOfAView) {
   const spk_view view = View({3}, {-2}, 14, 30);
   for (const Case& c :
-       {Copy(view, std::nullopt), Pad(spk_pad_wrap, {}, {1}, {-1}).WithInputView(view),
+       {Copy(view, std::nullopt), Pad(spk_pad_wrap, {}, {0}, {0}).WithInputView(view),
         Reduce(spk_reduce_l1, spk_datatype_f32, {}, {}).WithInputView(view)}) {
     const Arena arena(c, 30);
     EXPECT_EQ(arena.SetUp({0}, {7}), kSuccess);
@@ -142,6 +176,12 @@ TEST(Overlap, IsJudgedAgainstTheSpanOfAView) {
     arena.ExpectOverlap({0}, {14});
     EXPECT_EQ(arena.SetUp({0}, {15}), kSuccess);
   }
+}
+
+TEST(Overlap, OfAPadIsJudgedAfterItsCrop) {
+  const Arena arena(Pad(spk_pad_edge, {}, {1}, {-1}).WithInputView(View({3}, {-2}, 14, 30)), 30);
+  arena.ExpectWorks({0}, {9});
+  arena.ExpectOverlap({0}, {10});
 }
 
 TEST(Overlap, NeedsBytesOnBothSides) {
@@ -195,7 +235,7 @@ TEST(InPlace, AContiguousCopyAtItsDestinationIsAccepted) {
   expect(SpaceToDepth(spk_layout_nhwc, spk_block_order_dcr, {1, 2, 2, 4}, 2), 0);
   expect(Tile({4, 5}, {1, 1}), 0);
   expect(Broadcast({4, 5}, {1, 1, 5}), 0);
-  expect(Copy(View({4, 5}, {5, 1}, 3, 50), std::nullopt), 3);
+  Arena(Copy(View({4, 5}, {5, 1}, 3, 50), std::nullopt), 50).ExpectWorks({0}, {3});
   expect(EqualSplit({4, 5}, 1, 1), 0);
   expect(Concat({{4, 5}}, 1), 0);
 }
@@ -243,7 +283,10 @@ TEST(SharedBuffer, CompactsACache) {
   Arena(Copy(tokens(60), tokens(0)), 51200).ExpectWorks({0}, {0});
   Arena(Copy(tokens(0), tokens(40)), 51200).ExpectWorks({0}, {0});
   Arena(Copy(tokens(0), tokens(0)), 60000).ExpectWorks({0}, {2560});
-  Arena(Copy(tokens(39), tokens(0)), 51200).ExpectOverlap({0}, {0});
+  for (const int64_t shift : {1, 39}) {
+    Arena(Copy(tokens(shift), tokens(0)), 51200).ExpectWorks({0}, {0});
+    Arena(Copy(tokens(0), tokens(shift)), 51200).ExpectWorks({0}, {0});
+  }
 }
 
 TEST(SharedBuffer, NeedsEqualStridesWhereSpansMeet) {
@@ -251,20 +294,19 @@ TEST(SharedBuffer, NeedsEqualStridesWhereSpansMeet) {
   Arena(Copy(View({4}, {2}, 0, 20), View({4}, {4}, 7, 20)), 20).ExpectWorks({0}, {0});
 }
 
-// Two windows of one tensor are accepted exactly if they share no element.
+// Two windows of one tensor act as if all were read first, whether or not they share elements.
 TEST(SharedBuffer, RandomWindows) {
   Random random(VariedSeed(1));
   for (size_t i = ScaledByEffort(1500); i > 0 && !HasFailure(); --i) {
-    const Shape shape = RandomShape(random, random.Between(1, 4), random.Between(2, 4000));
+    const Shape shape = RandomShape(random, random.Between(1, 4),
+                                    random.Between(2, random.OneIn(20) ? 400000 : 4000));
     if (IsEmpty(shape)) continue;
     spk_view input = reference::DenseView(shape);
     spk_view output = input;
-    bool disjoint = false;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const size_t size = random.Between(1, random.OneIn(2) ? shape[axis] : (shape[axis] + 1) / 2);
       const size_t from = random.Between(0, shape[axis] - size);
       const size_t to = random.Between(0, shape[axis] - size);
-      disjoint |= from + size <= to || to + size <= from;
       const bool reversed = random.OneIn(6);
       for (const auto& [view, first] : {std::pair{&input, from}, std::pair{&output, to}}) {
         view->shape[axis] = size;
@@ -275,11 +317,7 @@ TEST(SharedBuffer, RandomWindows) {
     }
     const Arena arena(Copy(input, output).WithElementSize(random.Pick<size_t>({1, 2, 3, 4})),
                       input.capacity);
-    if (disjoint) {
-      arena.ExpectWorks({0}, {0});
-    } else if (input.offset != output.offset) {
-      arena.ExpectOverlap({0}, {0});
-    }
+    arena.ExpectWorks({0}, {0});
   }
 }
 

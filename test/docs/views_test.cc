@@ -70,7 +70,8 @@ TEST_F(ViewsPageCopy, MoveTokensToFront) {
   EXPECT_EQ(cache, (Values{3, 4, 2, 3, 4, 8, 9, 7, 8, 9}));
 
   ASSERT_OK(MoveTokensToFront(op_, Sizes({2, 5, 1}), 1, 2));
-  EXPECT_EQ(spk_setup_operator(op_, cache.data(), cache.data()), spk_status_invalid_parameter);
+  RunInto(cache.data(), cache.data());
+  EXPECT_EQ(cache, (Values{4, 2, 2, 3, 4, 9, 7, 7, 8, 9}));
 }
 
 TEST_F(ViewsPageCopy, BottomUpBitmap) {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <ios>
+#include <set>
 
 #include "test/internal/harness.h"
 #include "test/support/numbers.h"
@@ -42,7 +43,7 @@ void CheckWidening(const Format& format, const ReduceKernel& sum) {
   std::vector<uint16_t> patterns(kPatterns);
   for (size_t i = 0; i < kPatterns; ++i) patterns[i] = static_cast<uint16_t>(i);
   std::vector<float> sums(kPatterns + kSlackFloats);
-  sum.columns(BytesOf(patterns), BytesOf(sums), {kPatterns, 1, 0, 1, 0, 0, UINT64_MAX, true});
+  sum.accumulate(BytesOf(patterns), BytesOf(sums), {kPatterns, 1, 0, 1, 0, 0, UINT64_MAX, true});
   for (const uint16_t bits : patterns) {
     ASSERT_TRUE(AreSame(sums[bits], ValueOf(format, bits)))
         << std::hex << bits << " became " << std::hexfloat << sums[bits];
@@ -100,29 +101,32 @@ void CheckNarrowing(const Format& format, const ReduceKernel& sum, bool has_loos
   }
 }
 
-using ConversionTest = TableTest<ReduceKernels>;
-
-INSTANTIATE_TEST_SUITE_P(, ConversionTest,
-                         testing::ValuesIn(ChainFrom(&ReduceKernelsFor(ThisCpu().isa))),
-                         ConversionTest::NameOf);
-
-TEST_P(ConversionTest, Half) {
-  const ReduceKernel& sum = table().kernels[kHalf.storage][kSum];
-  ASSERT_EQ(sum.columns == nullptr, table().name == std::string("sse41"));
-  if (sum.columns == nullptr) return;
-  CheckWidening(kHalf, sum);
-  // Bochs rounds the ties of vcvtps2ph away from zero.
-  CheckNarrowing(
-      kHalf, sum,
-      &table() != &kPortableReduce && std::getenv("STRIDEPACK_TEST_LOOSE_F16_TIES") != nullptr);
+// Of each list that converts the format itself.
+std::set<const ReduceKernel*> SumsOf(const Format& format) {
+  std::set<const ReduceKernel*> sums;
+  for (const ReduceKernels* list : ChainFrom(&ReduceKernelsFor(ThisCpu().isa))) {
+    sums.insert(Select(*list, ReduceKey(format.storage, kSum, ReduceRole::kColumns)));
+  }
+  return sums;
 }
 
-TEST_P(ConversionTest, BrainFloat) {
-  const ReduceKernel& sum = table().kernels[kBrainFloat.storage][kSum];
-  ASSERT_EQ(sum.columns == nullptr, table().name == std::string("neonfp16"));
-  if (sum.columns == nullptr) return;
-  CheckWidening(kBrainFloat, sum);
-  CheckNarrowing(kBrainFloat, sum, false);
+TEST(Conversion, Half) {
+  for (const ReduceKernel* sum : SumsOf(kHalf)) {
+    SCOPED_TRACE(sum->isa);
+    CheckWidening(kHalf, *sum);
+    // Bochs rounds the ties of vcvtps2ph away from zero.
+    CheckNarrowing(kHalf, *sum,
+                   sum->isa != kPortableReduce.isa &&
+                       std::getenv("STRIDEPACK_TEST_LOOSE_F16_TIES") != nullptr);
+  }
+}
+
+TEST(Conversion, BrainFloat) {
+  for (const ReduceKernel* sum : SumsOf(kBrainFloat)) {
+    SCOPED_TRACE(sum->isa);
+    CheckWidening(kBrainFloat, *sum);
+    CheckNarrowing(kBrainFloat, *sum, false);
+  }
 }
 
 }  // namespace

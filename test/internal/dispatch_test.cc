@@ -1,17 +1,20 @@
-// The kernel tests walk the chains of narrower tables, so no table may drop out of them.
+// The lists, the selector and the tuning.
 #include "test/internal/harness.h"
 
 namespace spk::test {
 namespace {
 
-template <class Table>
-std::string NamesFrom(const Table* widest) {
+constexpr size_t kKiB = 1024;
+
+template <class List>
+std::string NamesFrom(const List* widest) {
   std::string names;
-  for (const Table* table : ChainFrom(widest)) names.append(table->name).append(" ");
+  for (const List* list : ChainFrom(widest)) names.append(list->isa).append(" ");
   return names;
 }
 
-TEST(Dispatch, ChainsHoldEveryNarrowerTable) {
+// The kernel tests walk the chains of narrower lists, so no list may drop out of them.
+TEST(Dispatch, ChainsHoldEveryNarrowerList) {
   const std::map<Isa, std::pair<const char*, const char*>> chains = {
       {Isa::kPortable, {"portable ", "portable "}},
       {Isa::kSse41, {"sse41 portable ", "sse41 portable "}},
@@ -23,6 +26,35 @@ TEST(Dispatch, ChainsHoldEveryNarrowerTable) {
   const Cpu& cpu = ThisCpu();
   EXPECT_EQ(NamesFrom(cpu.move), chains.at(cpu.isa).first);
   EXPECT_EQ(NamesFrom(&ReduceKernelsFor(cpu.isa)), chains.at(cpu.isa).second);
+}
+
+TEST(Select, OffersAStrayKernelOnlyWhereThatIsAllowed) {
+  const auto select = [](const Demand& demand) {
+    return Select(kPortableMove, MoveKey(MoveRole::kTranspose, 1), demand);
+  };
+  EXPECT_STREQ(select({16, 16})->name, "tall squares");
+  EXPECT_EQ(select({16, 15, false, true}), nullptr);
+  EXPECT_STREQ(select({16, 15, true})->name, "narrow squares");
+  EXPECT_STREQ(select({16, 8, true})->name, "half squares");
+  EXPECT_EQ(select({15, 16, true, false}), nullptr);
+  EXPECT_STREQ(select({15, 16, false, true})->name, "short squares");
+}
+
+TEST(Tuning, APhoneWithoutL3EndsAtItsL2) {
+  const Tuning tuning = TuningFor({64 * kKiB, 4, 1024 * kKiB, 16});
+  EXPECT_EQ(tuning.uncached_bytes, 1024 * kKiB);
+  EXPECT_EQ(tuning.tile_bytes, 24 * kKiB);
+  EXPECT_EQ(tuning.l1.RowsThatFit(16 * kKiB), 4U);
+  EXPECT_EQ(tuning.l1.RowsThatFit(-4096), 16U);
+}
+
+TEST(Tuning, ManyThreadsEachGetAShareOfL3) {
+  const auto share = [](size_t sharers) {
+    return TuningFor({0, 0, 0, 0, 32 * kKiB * kKiB, sharers}).uncached_bytes / kKiB / kKiB;
+  };
+  EXPECT_EQ(share(2), 16U);
+  EXPECT_EQ(share(16), 8U);
+  EXPECT_EQ(share(64), 2U);
 }
 
 }  // namespace

@@ -22,11 +22,6 @@ void KernelTest::Try(const std::string& kernel, size_t trials, const Trial& tria
   }
 }
 
-void KernelTest::ExpectTried(const char* table, const std::map<std::string, size_t>& counts) const {
-  const auto found = counts.find(table);
-  EXPECT_EQ(tried_, found != counts.end() ? found->second : 0) << "kernels in " << table;
-}
-
 size_t RandomCount(Random& random, size_t least, size_t more) {
   return least + random.Between(0, more >> random.Below(4));
 }

@@ -1,4 +1,4 @@
-// What the kernel tests share: a fixture for each table of kernels, and guarded operands.
+// What the kernel tests share: a fixture for each list of kernels, and guarded operands.
 #ifndef STRIDEPACK_TEST_INTERNAL_HARNESS_H_
 #define STRIDEPACK_TEST_INTERNAL_HARNESS_H_
 
@@ -17,13 +17,6 @@
 
 namespace spk::test {
 
-// Elsewhere the portable kernels are NEON code too, and the NEON table leaves out their like.
-#ifdef __arm__
-constexpr bool kNeonIsOptional = true;
-#else
-constexpr bool kNeonIsOptional = false;
-#endif
-
 // Draws a case and runs a kernel on it. Returns a description of the fault, or "" if there is none.
 using Trial = std::function<std::string(Random&)>;
 
@@ -32,32 +25,26 @@ class KernelTest : public testing::Test {
   // Tries one kernel until its first fault. `trials` is scaled by the effort.
   void Try(const std::string& kernel, size_t trials, const Trial& trial);
 
-  // How many kernels the test must have tried, by table. A table that is not named has none.
-  void ExpectTried(const char* table, const std::map<std::string, size_t>& counts) const;
-
  private:
   size_t tried_ = 0;
 };
 
-// A test that runs once for each table that this CPU can run.
-template <class Table>
-class TableTest : public KernelTest, public testing::WithParamInterface<const Table*> {
+// A test that runs once for each list that this CPU can run.
+template <class List>
+class ListTest : public KernelTest, public testing::WithParamInterface<const List*> {
  public:
-  static std::string NameOf(const testing::TestParamInfo<const Table*>& info) {
-    return info.param->name;
+  static std::string NameOf(const testing::TestParamInfo<const List*>& info) {
+    return info.param->isa;
   }
 
  protected:
-  static const Table& table() { return *TableTest::GetParam(); }
-  void ExpectKernels(const std::map<std::string, size_t>& counts) const {
-    ExpectTried(table().name, counts);
-  }
+  static const List& list() { return *ListTest::GetParam(); }
 };
 
-template <class Table>
-std::vector<const Table*> ChainFrom(const Table* table) {
-  std::vector<const Table*> chain;
-  for (; table != nullptr; table = table->narrower) chain.push_back(table);
+template <class List>
+std::vector<const List*> ChainFrom(const List* list) {
+  std::vector<const List*> chain;
+  for (; list != nullptr; list = list->narrower) chain.push_back(list);
   return chain;
 }
 

@@ -39,6 +39,7 @@ std::string Moves::Check(Random& random,
   const std::vector<uint8_t> input = source.Read();
   std::vector<uint8_t> expected = target.Read();
   kernel(source.at(0), target.at(0));
+  FinishStreaming();
 
   const auto expected_at = [&](ptrdiff_t offset) { return &expected[offset - target_.low]; };
   for (const Run& run : spills_) {

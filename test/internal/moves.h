@@ -12,7 +12,7 @@
 namespace spk::test {
 
 // Instantiated in moves.cc.
-using MoveKernelTest = TableTest<MoveKernels>;
+using MoveKernelTest = ListTest<MoveKernels>;
 
 // Offsets count from the pointers that the kernel is given.
 class Moves {
@@ -67,6 +67,15 @@ Loop RandomOuterLoop(Random& random, size_t count, const Loop& inner, size_t sou
 
 // Such as " unit=3 rows=8".
 std::string Named(std::initializer_list<std::pair<const char*, int64_t>> values);
+
+// One random case of a kernel of that role. Each returns the fault, or "".
+std::string TryRows(Random& random, const MoveKernel& kernel);
+std::string TryFill(Random& random, const MoveKernel& kernel);
+std::string TryPad(Random& random, const MoveKernel& kernel);
+std::string TryShuffle(Random& random, const MoveKernel& kernel);
+std::string TryUnits(Random& random, const MoveKernel& kernel);
+std::string TrySquares(Random& random, const MoveKernel& kernel);
+std::string TryChannels(Random& random, const MoveKernel& kernel);
 
 }  // namespace spk::test
 

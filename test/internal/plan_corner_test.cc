@@ -26,11 +26,11 @@ TEST(PlanCorners, AChannelThatFillsALane) {
   }
 }
 
-// The pieces are a side of a transpose, which no tile may cut.
-TEST(PlanCorners, AsManyEqualPiecesAsATileIsWide) {
+// The pieces are a side of a transpose.
+TEST(PlanCorners, AsManyEqualPiecesAsABlockIsWide) {
   for (const size_t element : {1, 2, 3, 4, 7, 8, 16}) {
-    for (const size_t pieces : {5, 17, 25, 32, 33}) {
-      for (const size_t rows : {64, 190, 700}) {
+    for (const size_t pieces : {5, 17, 32, 33, 65, 200}) {
+      for (const size_t rows : {7, 64, 190, 700}) {
         for (const Case& c : {EqualSplit({rows, pieces}, 1, pieces),
                               Concat(std::vector(pieces, Shape{rows, 1}), 1)}) {
           EXPECT_EQ(Check(c.WithElementSize(element)), "");

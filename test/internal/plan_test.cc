@@ -1,12 +1,13 @@
 // Which kind of kernel each kind of shape gets. A wrong choice gives the right result, only slowly,
 // so no other test would notice. The shapes lie far from the planners' thresholds, and need no
-// memory: they are planned but never run.
+// memory: they are planned but never run. They are planned for fixed caches, whatever this machine
+// has.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "src/microkernels/dispatch.h"
+#include "src/operators/operator.h"
 #include "test/support/calls.h"
 
 namespace spk::test {
@@ -16,7 +17,11 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 
 std::string PlanOf(const Case& c, size_t element_size = 4) {
+  constexpr size_t kKiB = 1024;
+  const Cpu cpu =
+      MakeCpu(ThisCpu().isa, TuningFor({32 * kKiB, 8, 512 * kKiB, 8, 32 * kKiB * kKiB, 2}));
   const Operator op(c.WithElementSize(element_size));
+  op.get()->cpu = &cpu;
   EXPECT_EQ(Reshape(op.get(), c), spk_status_success) << spk_get_error_message();
   return Describe(op.get());
 }
@@ -43,37 +48,57 @@ Case Sum(const Shape& shape, const Ints& axes) {
 }
 
 TEST(CopyPlan, LongRowsAreCopied) {
-  EXPECT_THAT(PlanOf(Slice({64, 1024}, {0, 100}, {64, 512})), HasSubstr(": rows; unit 2048 "));
+  EXPECT_THAT(PlanOf(Slice({64, 1024}, {0, 100}, {64, 512})),
+              ContainsRegex(": rows/[^ ]+; unit 2048 "));
+}
+
+TEST(CopyPlan, VeryLongRowsAreLeftToLibc) {
+  for (const Case& c : {Slice({8, 9000}, {0, 100}, {8, 8192}), EqualSplit({8, 16384}, 1, 2),
+                        Pad(spk_pad_constant, {8, 8192}, {0, 8}, {0, 8})}) {
+    EXPECT_THAT(PlanOf(c), HasSubstr(" memcpy/"));
+  }
+}
+
+TEST(CopyPlan, HardViewsAreEasyStages) {
+  if (ThisCpu().isa == Isa::kPortable)
+    GTEST_SKIP() << "Not checked: hard views, which need shuffles";
+  const Case turned =
+      Copy(View({3, 640, 640}, {1, 4, -7680}, 639 * 7680, 640 * 7680), std::nullopt);
+  EXPECT_THAT(PlanOf(turned, 1), ContainsRegex("shuffle/.*, then [a-z]+ squares/"));
+  const Case rgba = Pad(spk_pad_constant, {224, 224, 3}, {0, 0, 0}, {0, 0, 1});
+  EXPECT_THAT(PlanOf(rgba.WithInputView(View({224, 224, 3}, {224, 1, 50176}, 0, 150528)), 1),
+              ContainsRegex("zip/.*, then shuffle/"));
+  EXPECT_THAT(PlanOf(Broadcast({4, 1}, {20000, 4, 2}), 1), HasSubstr(", then shuffle/"));
 }
 
 TEST(CopyPlan, ShortRowsAreShuffled) {
   EXPECT_THAT(PlanOf(Slice({65536, 4}, {0, 0}, {65536, 3}), 1),
-              HasSubstr(IfPermutes(": shuffle/", ": rows;")));
+              HasSubstr(IfPermutes(": shuffle/", ": rows/")));
 }
 
 TEST(CopyPlan, StepsAreShuffled) {
   EXPECT_THAT(PlanOf(StridedSlice({262144}, {0}, {262144}, {2}), 1),
-              HasSubstr(IfPermutes(": shuffle/", ": rows;")));
+              HasSubstr(IfPermutes(": shuffle/", ": rows/")));
 }
 
 TEST(CopyPlan, ReversalIsShuffled) {
   EXPECT_THAT(PlanOf(StridedSlice({262144}, {-1}, {INT64_MIN}, {-1}), 1),
-              HasSubstr(IfPermutes(": shuffle/", ": rows;")));
+              HasSubstr(IfPermutes(": shuffle/", ": rows/")));
 }
 
 TEST(CopyPlan, PixelsThatDoNotDivideALaneOverlap) {
   EXPECT_THAT(
       PlanOf(StridedSlice({262144}, {-1}, {INT64_MIN}, {-1}), 3),
       HasSubstr(ThisCpu().isa == Isa::kAvx512Vbmi ? ": shuffle/"
-                                                  : IfPermutes(", overlapping by 5;", ": rows;")));
+                                                  : IfPermutes(" overlapping by 5,", ": rows/")));
 }
 
 TEST(CopyPlan, RepeatsAreFilled) {
-  EXPECT_THAT(PlanOf(Broadcast({64, 1}, {64, 1024})), HasSubstr(": fill;"));
+  EXPECT_THAT(PlanOf(Broadcast({64, 1}, {64, 1024})), HasSubstr(": fill/"));
 }
 
 TEST(CopyPlan, TinyTensorsMakeNoTables) {
-  EXPECT_THAT(PlanOf(Transpose({4, 6})), HasSubstr(": rows;"));
+  EXPECT_THAT(PlanOf(Transpose({4, 6})), HasSubstr(": rows/"));
 }
 
 TEST(TransposePlan, FewChannelsAreZipped) {
@@ -82,91 +107,100 @@ TEST(TransposePlan, FewChannelsAreZipped) {
       // Three channels take byte lookups.
       const bool has_kernel = channels != 3 || ThisCpu().isa != Isa::kPortable;
       EXPECT_THAT(PlanOf(Transpose({channels, 16384}), element),
-                  HasSubstr(has_kernel ? ": zip/" : " tiles/"));
+                  HasSubstr(has_kernel ? ": zip/" : " squares/"));
       EXPECT_THAT(PlanOf(Transpose({16384, channels}), element),
-                  HasSubstr(has_kernel ? ": unzip/" : " tiles/"));
+                  HasSubstr(has_kernel ? ": unzip/" : " squares/"));
     }
   }
 }
 
 TEST(TransposePlan, SquaresAreTiledWithoutStaging) {
   for (const size_t element : {1, 2, 4, 8}) {
-    EXPECT_THAT(PlanOf(Transpose({200, 200}), element), ContainsRegex(" tiles/[^ ]+ on [0-9x]+;"));
+    EXPECT_THAT(PlanOf(Transpose({200, 200}), element),
+                ContainsRegex(": [a-z]+ squares/[^ ]+ on [0-9x]+;"));
   }
 }
 
 TEST(TransposePlan, PowerOfTwoStridesGoThroughABuffer) {
-  EXPECT_THAT(PlanOf(Transpose({1024, 64})), ContainsRegex(" tiles/.* staged;"));
-  EXPECT_THAT(PlanOf(Transpose({1024, 1024}), 1), ContainsRegex(" tiles/.* zipped;"));
-  EXPECT_THAT(PlanOf(Transpose({200, 4096}), 1), ContainsRegex(" tiles/.* zipped;"));
+  EXPECT_THAT(PlanOf(Transpose({1024, 64})), ContainsRegex(" squares/.*, then rows/"));
+  EXPECT_THAT(PlanOf(Transpose({1024, 1024}), 1),
+              ContainsRegex(": zip/.*, then squares along the target/"));
+  EXPECT_THAT(PlanOf(Transpose({200, 4096}), 1),
+              ContainsRegex(": zip/.*, then squares along the target/"));
 }
 
 TEST(TransposePlan, OddUnitsNeedNoBuffer) {
   EXPECT_THAT(PlanOf(Transpose({200, 200}), 3),
-              ContainsRegex(std::string(IfPermutes(" tiles", "units")) + "/[^ ]+ on [0-9x]+;"));
+              ContainsRegex(std::string(IfPermutes(" squares", "units")) + "/[^ ]+ on [0-9x]+;"));
 }
 
 TEST(Streaming, IsForOutputsPastTheCache) {
   constexpr size_t kSide = kUncachedSide;
   EXPECT_THAT(PlanOf(Slice({kSide, kSide + 16}, {0, 0}, {kSide, kSide})),
-              HasSubstr(CanStream() ? ": stream;" : ": rows;"));
-  EXPECT_THAT(PlanOf(Transpose({kSide, kSide})), HasSubstr(CanStream() ? "streamed;" : "zipped;"));
+              HasSubstr(CanStream() ? ": streamed rows/" : ": memcpy/"));
+  EXPECT_THAT(PlanOf(Transpose({kSide + 16, kSide + 16})),
+              HasSubstr(CanStream() ? ": streamed squares/" : " squares"));
+  EXPECT_THAT(PlanOf(Transpose({kSide, kSide})),
+              HasSubstr(CanStream() ? ", then streamed rows/" : ": zip/"));
 }
 
 TEST(Streaming, IsNotForASmallOutputOfALargeInput) {
   EXPECT_THAT(PlanOf(Slice({kUncachedSide, kUncachedSide}, {0, 0}, {16, 1024})),
-              HasSubstr(": rows;"));
+              HasSubstr(": rows/"));
 }
 
 TEST(PadPlan, TinyTensorsMakeNoTables) {
-  EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {4, 6}, {1, 1}, {1, 1})), HasSubstr(": runs;"));
-  EXPECT_THAT(PlanOf(Pad(spk_pad_constant, {4, 6}, {1, 1}, {1, 1})), HasSubstr(": fill, body by "));
+  EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {4, 6}, {1, 1}, {1, 1})),
+              HasSubstr(": segments by rows/"));
+  EXPECT_THAT(PlanOf(Pad(spk_pad_constant, {4, 6}, {1, 1}, {1, 1})),
+              ContainsRegex(": fill/[^ ]+, then body by "));
 }
 
 TEST(PadPlan, NarrowBordersArePaddedWithTheirRows) {
   for (const spk_pad_mode mode :
        {spk_pad_constant, spk_pad_reflect, spk_pad_symmetric, spk_pad_edge, spk_pad_wrap}) {
     EXPECT_THAT(PlanOf(Pad(mode, {4, 112, 112}, {0, 1, 1}, {0, 1, 1})),
-                HasSubstr(IfPermutes(": padded rows/", ": runs;")));
+                HasSubstr(IfPermutes(": padded rows/", ": segments by rows/")));
   }
 }
 
 TEST(PadPlan, SmallPlanesAreOneShuffle) {
   EXPECT_THAT(PlanOf(Pad(spk_pad_constant, {2048, 7, 7}, {0, 1, 1}, {0, 1, 1}), 1),
-              HasSubstr(IfPermutes(": 2 axes by shuffle/", ": runs;")));
+              HasSubstr(IfPermutes(": 2 axes by shuffle/", ": segments by rows/")));
 }
 
 TEST(PadPlan, WideMirroredBordersAreShuffled) {
   EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {512, 512}, {0, 48}, {0, 48}), 1),
-              HasSubstr(IfPermutes(": rows, then borders by shuffle/", ": runs;")));
+              HasSubstr(IfPermutes(", then borders by shuffle/", ": segments by rows/")));
 }
 
 TEST(PadPlan, BordersOfLongUnitsAreCopied) {
   EXPECT_THAT(PlanOf(Pad(spk_pad_reflect, {28, 28, 128}, {1, 1, 0}, {1, 1, 0})),
-              HasSubstr(": runs; unit 512 "));
+              ContainsRegex(": segments by [^ ]+; unit 512 "));
 }
 
 TEST(PadPlan, TheBodyOfATransposedViewIsTransposed) {
   const Case pad = Pad(spk_pad_edge, {200, 200}, {1, 1}, {1, 1});
   EXPECT_THAT(PlanOf(pad.WithInputView(View({200, 200}, {1, 200}, 0, 40000))),
-              ContainsRegex("body by [a-z]+ tiles/"));
+              ContainsRegex("body by [a-z]+ squares/"));
 }
 
 TEST(PiecePlan, EqualNarrowPiecesAreTransposed) {
   EXPECT_THAT(PlanOf(EqualSplit({16384, 4}, 1, 4)), HasSubstr(": unzip/"));
   EXPECT_THAT(PlanOf(Concat({{16384, 1}, {16384, 1}}, 1)), HasSubstr(": zip/"));
-  EXPECT_THAT(PlanOf(EqualSplit({4096, 16}, 1, 16)), HasSubstr(" tiles/"));
+  EXPECT_THAT(PlanOf(EqualSplit({4096, 16}, 1, 16)), HasSubstr(" squares/"));
+  EXPECT_THAT(PlanOf(Concat(std::vector(1000, Shape{512, 1}), 1), 1), HasSubstr(" squares/"));
 }
 
 TEST(PiecePlan, UnequalNarrowPiecesAreShuffled) {
   EXPECT_THAT(PlanOf(Split({65536, 4}, 1, {3, 1}), 1),
-              HasSubstr(IfPermutes(" rows with shuffles;", " rows;")));
+              HasSubstr(IfPermutes(" or shuffle/", ": segments by rows/")));
   EXPECT_THAT(PlanOf(Concat({{65536, 3}, {65536, 1}}, 1), 1),
-              HasSubstr(IfPermutes(": shuffle/", ": strips of ")));
+              HasSubstr(IfPermutes(": joining shuffle/", ": segments by rows/")));
 }
 
 TEST(PiecePlan, WidePiecesAreCopiedInStrips) {
-  const auto is_strips = ContainsRegex(": strips of [0-9]+ rows;");
+  const auto is_strips = ContainsRegex(": segments by rows/[^ ]+;");
   EXPECT_THAT(PlanOf(EqualSplit({128, 2304}, 1, 3)), is_strips);
   EXPECT_THAT(PlanOf(Concat({{128, 256}, {128, 512}}, 1)), is_strips);
 }
@@ -174,17 +208,22 @@ TEST(PiecePlan, WidePiecesAreCopiedInStrips) {
 TEST(ReducePlan, TheContiguousAxisChoosesTheMethod) {
   EXPECT_THAT(PlanOf(Sum({256, 768}, {1})), HasSubstr(": rows/"));
   EXPECT_THAT(PlanOf(Sum({49, 2048}, {0})), ContainsRegex(": columns/[^ ]+;"));
-  EXPECT_THAT(PlanOf(Sum({65536, 3}, {1})),
-              HasSubstr(IfPermutes(": pixels/", ": gathered columns/")));
+  EXPECT_THAT(PlanOf(Sum({65536, 3}, {1})), HasSubstr(IfPermutes(": pixels/", ", then columns/")));
 }
 
-TEST(ReducePlan, ShortAxesOnBothSidesAreGathered) {
-  EXPECT_THAT(PlanOf(Sum({64, 3, 64, 3, 2}, {1, 3})), HasSubstr(": gathered columns/"));
+TEST(ReducePlan, ShortAxesOnBothSidesArePacked) {
+  EXPECT_THAT(PlanOf(Sum({64, 3, 64, 3, 2}, {1, 3})), HasSubstr(", then columns/"));
+}
+
+TEST(ReducePlan, ATransposedViewIsReadInItsOwnOrder) {
+  const Case sum =
+      Sum({64, 640, 33}, {1}).WithInputView(View({64, 640, 33}, {1, 64, 40960}, 0, 1351680));
+  EXPECT_THAT(PlanOf(sum), ContainsRegex(": columns/.*, then unpacked;"));
 }
 
 TEST(ReducePlan, TinyTensorsAreOneCall) {
-  EXPECT_THAT(PlanOf(Sum({4, 32}, {0})), HasSubstr(": one call/"));
-  EXPECT_THAT(PlanOf(Sum({4, 32}, {1})), HasSubstr(": one call/"));
+  EXPECT_THAT(PlanOf(Sum({4, 32}, {0})), HasSubstr(" in one call;"));
+  EXPECT_THAT(PlanOf(Sum({4, 32}, {1})), HasSubstr(" in one call;"));
 }
 
 TEST(ReducePlan, NarrowColumnsAreFolded) {
@@ -192,14 +231,14 @@ TEST(ReducePlan, NarrowColumnsAreFolded) {
 }
 
 TEST(ReducePlan, ShortRowsUnderALongAxisAreColumns) {
-  EXPECT_THAT(PlanOf(Sum({256, 64, 9}, {0, 2})), HasSubstr(" in runs of 9;"));
+  EXPECT_THAT(PlanOf(Sum({256, 64, 9}, {0, 2})), HasSubstr(" combining 9 neighbours;"));
 }
 
 TEST(ReducePlan, VectorKernelsArePreferred) {
-  const std::string widest = ReduceKernelsFor(ThisCpu().isa).name;
-  // That table holds only f16.
-  const std::string table = widest == "neonfp16" ? "neon" : widest;
-  EXPECT_THAT(PlanOf(Sum({256, 768}, {1})), HasSubstr("/" + table + ";"));
+  const std::string widest = ReduceKernelsFor(ThisCpu().isa).isa;
+  // That list holds only f16.
+  const std::string list = widest == "neonfp16" ? "neon" : widest;
+  EXPECT_THAT(PlanOf(Sum({256, 768}, {1})), HasSubstr("/" + list + ";"));
 }
 
 TEST(ReducePlan, AShortSweepHasNarrowTilesToShare) {

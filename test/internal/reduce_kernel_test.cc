@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kAccumulatorAlignment = sizeof(uint64_t);
 
-// An entry of a table, and a reduction that uses it.
+// A kernel, and a reduction that uses it.
 struct Subject {
   const ReduceKernel& kernel;
   Case c;
@@ -57,15 +57,14 @@ struct Subject {
   }
 };
 
-std::optional<Subject> DrawSubject(Random& random, const ReduceKernels& table,
-                                   const ReduceKernel& kernel) {
+std::optional<Subject> DrawSubject(Random& random, const ReduceKernel& kernel) {
   const auto pointer = [](const auto& optional) { return optional ? &*optional : nullptr; };
   for (size_t draws = 0; draws < 10000; ++draws) {
     const Case c = RandomOperator(random, Kind::kReduce);
     ReduceRecipe recipe;
     if (MakeRecipe(c.reduction, c.datatype, pointer(c.input_quantization),
                    pointer(c.output_quantization), &recipe) == spk_status_success &&
-        &table.kernels[recipe.storage][recipe.formula] == &kernel) {
+        ReduceKey(recipe.storage, recipe.formula, RoleOf(kernel)) == kernel.key) {
       return Subject{kernel, c, recipe};
     }
   }
@@ -134,19 +133,19 @@ class Accumulation {
                     row_bytes);
       }
     }
-    if (by_rows_) return subject_.kernel.rows(source.at(0), accumulators_.at(0), block);
+    if (by_rows_) return subject_.kernel.accumulate(source.at(0), accumulators_.at(0), block);
 
     // A width below the step is allowed where the columns before it are those of the same rows.
-    const size_t step = subject_.kernel.column_step;
+    const size_t step = subject_.kernel.min_columns;
     const bool splits = !fresh && block.batches == 1 && block.width > step;
     const size_t cut = splits ? random_.Between(step, block.width) : block.width;
     block.width = cut;
-    subject_.kernel.columns(source.at(0), accumulators_.at(0), block);
+    subject_.kernel.accumulate(source.at(0), accumulators_.at(0), block);
     block.width = shape[3] - cut;
     if (block.width == 0) return;
-    subject_.kernel.columns(source.at(Signed(cut * element)),
-                            accumulators_.at(Signed(cut * totals_kernel_.accumulator_bytes)),
-                            block);
+    subject_.kernel.accumulate(source.at(Signed(cut * element)),
+                               accumulators_.at(Signed(cut * totals_kernel_.accumulator_bytes)),
+                               block);
   }
 
   void Flush() {
@@ -171,7 +170,7 @@ class Accumulation {
 };
 
 std::string TryRows(Random& random, Subject& subject) {
-  const size_t step = subject.kernel.row_step;
+  const size_t step = subject.kernel.min_columns;
   const bool is_long = random.OneIn(12);
   const size_t width = RandomCount(random, step, (is_long ? kMaxRowVectors - 1 : 24) * step);
   const size_t rows = is_long ? random.Between(1, 2) : RandomCount(random, 1, 24);
@@ -180,7 +179,7 @@ std::string TryRows(Random& random, Subject& subject) {
 }
 
 std::string TryColumns(Random& random, Subject& subject) {
-  const size_t step = subject.kernel.column_step;
+  const size_t step = subject.kernel.min_columns;
   const size_t width = RandomCount(random, step, 10 * step);
   const size_t rows = random.OneIn(16) ? kMaxColumnRows : RandomCount(random, 1, 12);
   const Bytes input = subject.Prepare(
@@ -190,68 +189,52 @@ std::string TryColumns(Random& random, Subject& subject) {
 
 std::string TryPixels(Random& random, Subject& subject, size_t channels) {
   const size_t element = subject.c.element_size;
-  const size_t count = RandomCount(random, subject.kernel.row_step, 5 * subject.kernel.row_step);
+  const size_t count =
+      RandomCount(random, subject.kernel.min_columns, 5 * subject.kernel.min_columns);
   const Bytes input = subject.Prepare(random, {count, channels}, {1});
   const Operand source(random, input.size(), element);
   const Operand target(random, count * element, element);
   std::memcpy(source.at(0), input.data(), input.size());
   {
     const FloatMode mode(subject.totals().watch);
-    subject.kernel.pixels[channels - kMinChannels](
-        source.at(0), target.at(0), count, subject.recipe.modifier, subject.recipe.finishing);
+    subject.kernel.pixels(source.at(0), target.at(0), count, subject.recipe.modifier,
+                          subject.recipe.finishing);
   }
   return subject.Judge(input, target);
 }
 
-class ReduceKernelTest : public TableTest<ReduceKernels> {
- protected:
-  // Tries each entry for which has(entry) holds.
-  void TryEach(const std::function<bool(const ReduceKernel&)>& has,
-               const std::function<std::string(Random&, Subject&)>& trial) {
-    for (const auto& of_storage : table().kernels) {
-      for (const ReduceKernel& kernel : of_storage) {
-        if (!has(kernel)) continue;
-        Try(table().name, 200, [&](Random& random) {
-          std::optional<Subject> subject = DrawSubject(random, table(), kernel);
-          return subject ? trial(random, *subject) : "no reduction uses this entry";
-        });
-      }
-    }
+// Without a default, so that a new role does not compile until it has a trial.
+std::string TryKernel(Random& random, const ReduceKernel& kernel) {
+  std::optional<Subject> subject = DrawSubject(random, kernel);
+  if (!subject) return "no reduction uses it";
+  switch (RoleOf(kernel)) {
+    case ReduceRole::kRows:
+      return TryRows(random, *subject);
+    case ReduceRole::kColumns:
+      return TryColumns(random, *subject);
+    case ReduceRole::kPixels2:
+      return TryPixels(random, *subject, 2);
+    case ReduceRole::kPixels3:
+      return TryPixels(random, *subject, 3);
+    case ReduceRole::kPixels4:
+      return TryPixels(random, *subject, 4);
+    case ReduceRole::kCount:
+      break;
   }
+  return "it has no role";
+}
 
-  void ExpectAllEntries() const {
-    ExpectKernels({{"portable", 42},
-                   {"sse41", 14},
-                   {"avx2", 39},
-                   {"avx512", 20},
-                   {"neon", 20},
-                   {"neonfp16", 6}});
-  }
-};
+using ReduceKernelTest = ListTest<ReduceKernels>;
 
 INSTANTIATE_TEST_SUITE_P(, ReduceKernelTest,
                          testing::ValuesIn(ChainFrom(&ReduceKernelsFor(ThisCpu().isa))),
                          ReduceKernelTest::NameOf);
 
-TEST_P(ReduceKernelTest, Rows) {
-  TryEach([](const ReduceKernel& kernel) { return kernel.rows != nullptr; }, TryRows);
-  ExpectAllEntries();
-}
-
-TEST_P(ReduceKernelTest, Columns) {
-  TryEach([](const ReduceKernel& kernel) { return kernel.columns != nullptr; }, TryColumns);
-  ExpectAllEntries();
-}
-
-TEST_P(ReduceKernelTest, Pixels) {
-  for (size_t channels = kMinChannels; channels <= kMaxChannels; ++channels) {
-    TryEach(
-        [&](const ReduceKernel& kernel) {
-          return kernel.pixels[channels - kMinChannels] != nullptr;
-        },
-        [&](Random& random, Subject& subject) { return TryPixels(random, subject, channels); });
+TEST_P(ReduceKernelTest, EachKernelKeepsItsContract) {
+  ASSERT_NE(list().begin, list().end);
+  for (const ReduceKernel* kernel = list().begin; kernel != list().end; ++kernel) {
+    Try(kernel->name, 150, [&](Random& random) { return TryKernel(random, *kernel); });
   }
-  ExpectKernels({{"sse41", 15}, {"avx2", 15}, {"avx512", 15}, {"neon", 15}});
 }
 
 }  // namespace

@@ -106,18 +106,23 @@ void Buffers::Side::Write(const Tensors& tensors) const {
   }
 }
 
+std::vector<void*> Buffers::Side::Arguments(const std::vector<size_t>& unwanted) const {
+  std::vector<void*> arguments(sizes.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (sizes[i] != 0) arguments[i] = pointers[i];
+  }
+  for (const size_t index : unwanted) arguments[index] = nullptr;
+  return arguments;
+}
+
 spk_status Buffers::SetUp(spk_operator_t op) const {
-  const auto arguments = [](const Side& side) {
-    std::vector<void*> pointers(side.sizes.size());
-    for (size_t i = 0; i < pointers.size(); ++i) {
-      if (side.sizes[i] != 0) pointers[i] = side.pointers[i];
-    }
-    return pointers;
-  };
-  const std::vector<void*> inputs = arguments(inputs_);
-  std::vector<void*> outputs = arguments(outputs_);
-  for (const size_t output : unwanted_) outputs[output] = nullptr;
-  return SetUpAs(kind_, op, {inputs.begin(), inputs.end()}, outputs);
+  const std::vector<void*> inputs = inputs_.Arguments();
+  return SetUpAs(kind_, op, {inputs.begin(), inputs.end()}, outputs_.Arguments(unwanted_));
+}
+
+spk_status Buffers::Apply(const spk_operator* op, const spk_executor* executor) const {
+  return spk_apply_operator(op, inputs_.Arguments().data(), outputs_.Arguments(unwanted_).data(),
+                            executor);
 }
 
 bool Buffers::InputsAre(const Tensors& inputs) const {

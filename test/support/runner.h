@@ -29,6 +29,7 @@ class Buffers {
   Buffers(const Case& c, const Tensors& inputs, const Placement& placement = {});
 
   spk_status SetUp(spk_operator_t op) const;
+  spk_status Apply(const spk_operator* op, const spk_executor* executor) const;
 
   Tensors Inputs() const { return inputs_.Read(); }
   Tensors Outputs() const { return outputs_.Read(); }
@@ -43,6 +44,7 @@ class Buffers {
     Side(const std::vector<size_t>& capacities, const Case& c, Guard guard, size_t misalignment);
     Tensors Read() const;
     void Write(const Tensors& tensors) const;
+    std::vector<void*> Arguments(const std::vector<size_t>& unwanted = {}) const;
 
     std::vector<GuardedBuffer> buffers;
     std::vector<uint8_t*> pointers;

@@ -95,6 +95,8 @@ void DistortMasks(Random& random, Masks& masks) {
 
 void DistortCreate(Random& random, Case& c) {
   if (random.OneIn(4)) c.flags ^= uint32_t{1} << random.Below(32);
+  // That flag makes another operator of a pad, which api/borders_only_test.cc tries.
+  if (c.kind == Kind::kPad) c.flags &= ~uint32_t{SPK_FLAG_BORDERS_ONLY};
   if (c.kind == Kind::kSplit || c.kind == Kind::kConcat)
     return Distort(random, c.element_size, c.pieces);
   if (c.kind != Kind::kReduce) return Distort(random, c.element_size);

@@ -1,10 +1,12 @@
 // Uses of the library from several threads at once. ThreadSanitizer watches them for races.
 #include <gtest/gtest.h>
+#include <pthreadpool.h>
 
 #include <cstdlib>
 
 #include "test/support/calls.h"
 #include "test/support/random_cases.h"
+#include "test/support/random_inputs.h"
 #include "test/support/runner.h"
 
 namespace spk::test {
@@ -44,6 +46,25 @@ TEST(ConcurrencyDeathTest, FirstUseFromManyThreads) {
 TEST(Concurrency, ManyOperatorsOnOnePool) {
   const Launcher pool = OnPool(3);
   OnThreads(4, [&](size_t i) { CheckEachKind(i, pool); });
+}
+
+TEST(Concurrency, ManyThreadsApplyOneOperator) {
+  Random random(VariedSeed(5));
+  pthreadpool* pool = pthreadpool_create(2);
+  const spk_executor executor = spk_pthreadpool_executor(pool, true);
+  for (size_t i = ScaledByEffort(8) * kAllKinds.size(); i > 0; --i) {
+    const Case c =
+        RandomCase(random, kAllKinds[i % kAllKinds.size()], kSharedBytes >> random.Below(8));
+    const Operator op(c);
+    ASSERT_EQ(Reshape(op.get(), c), spk_status_success);
+    OnThreads(3, [&](size_t thread) {
+      const Tensors inputs = RandomInputs(c, thread);
+      const Buffers buffers(c, inputs);
+      EXPECT_EQ(buffers.Apply(op.get(), thread != 0 ? &executor : nullptr), spk_status_success);
+      EXPECT_EQ(CheckOutputs(c, inputs, buffers.Outputs()), "");
+    });
+  }
+  pthreadpool_destroy(pool);
 }
 
 TEST(Concurrency, ManyPools) {

@@ -12,59 +12,49 @@
 namespace spk::test {
 namespace {
 
-// Which task wrote each output byte, and with what.
+// Which task wrote each output byte. A run may have several phases, each of which sees what those
+// before it have written.
 class Ledger {
  public:
-  explicit Ledger(const Buffers& buffers) : buffers_(buffers), values_(buffers.Outputs()) {
-    for (const Bytes& output : values_) writers_.emplace_back(output.size(), kNobody);
+  explicit Ledger(const Buffers& buffers) : buffers_(buffers) {
+    for (const Bytes& output : buffers.Outputs()) writers_.emplace_back(output.size(), kNobody);
   }
 
-  // Credits `writer` with the bytes that differ from the background, and restores the background.
-  void Collect(uint16_t writer, uint8_t background) {
-    const Tensors outputs = buffers_.Outputs();
-    const Bytes clean(kBlock, background);
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      for (size_t start = 0; start < outputs[i].size(); start += kBlock) {
-        const size_t end = std::min(outputs[i].size(), start + kBlock);
-        if (std::memcmp(&outputs[i][start], clean.data(), end - start) == 0) continue;
-        for (size_t byte = start; byte < end; ++byte) {
-          if (outputs[i][byte] != background) Record(i, byte, writer, outputs[i][byte]);
-        }
+  void RunPhase(size_t count, const Task& task) {
+    const Tensors before = buffers_.Outputs();
+    Tensors after = before;
+    for (size_t i = 0; i < count; ++i, buffers_.WriteOutputs(before)) {
+      task(i);
+      const Tensors outputs = buffers_.Outputs();
+      for (size_t output = 0; output < outputs.size(); ++output) {
+        Credit(static_cast<uint16_t>(i), before[output], outputs[output], writers_[output],
+               after[output]);
       }
     }
-    buffers_.FillOutputs(background);
+    buffers_.WriteOutputs(after);
   }
 
-  // Puts back what the tasks wrote, for the caller's last step to read.
-  void Replay(uint8_t background) const {
-    Tensors outputs = values_;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      for (size_t byte = 0; byte < outputs[i].size(); ++byte) {
-        if (writers_[i][byte] >= kCaller) outputs[i][byte] = background;
-      }
-    }
-    buffers_.WriteOutputs(outputs);
-  }
-
-  const Tensors& values() const { return values_; }
   size_t shared_bytes() const { return shared_bytes_; }
-
-  static constexpr uint16_t kCaller = UINT16_MAX - 1;
 
  private:
   static constexpr uint16_t kNobody = UINT16_MAX;
   static constexpr size_t kBlock = 256;
 
-  void Record(size_t output, size_t byte, uint16_t writer, uint8_t value) {
-    uint16_t& known = writers_[output][byte];
-    if (writer == kCaller && known < kCaller && value == values_[output][byte]) return;  // replayed
-    if (known != kNobody && known != writer) ++shared_bytes_;
-    known = writer;
-    values_[output][byte] = value;
+  void Credit(uint16_t writer, const Bytes& before, const Bytes& now,
+              std::vector<uint16_t>& writers, Bytes& after) {
+    for (size_t start = 0; start < now.size(); start += kBlock) {
+      const size_t end = std::min(now.size(), start + kBlock);
+      if (std::memcmp(&now[start], &before[start], end - start) == 0) continue;
+      for (size_t byte = start; byte < end; ++byte) {
+        if (now[byte] == before[byte]) continue;
+        if (writers[byte] != kNobody && writers[byte] != writer) ++shared_bytes_;
+        writers[byte] = writer;
+        after[byte] = now[byte];
+      }
+    }
   }
 
   const Buffers& buffers_;
-  Tensors values_;
   std::vector<std::vector<uint16_t>> writers_;
   size_t shared_bytes_ = 0;
 };
@@ -80,22 +70,16 @@ size_t CheckTasksAlone(const Case& c, size_t threads, const Placement& placement
   Ledger ledger(buffers);
   size_t tasks = 0;
   // Every write shows against at least one of two backgrounds.
-  for (const uint8_t background : {0x00, 0xFF}) {
+  for (const uint8_t background : {uint8_t{0}, GuardedBuffer::kCanary}) {
     buffers.FillOutputs(background);
     const Launcher launch = OnExecutor(threads, [&](size_t count, const Task& task) {
       tasks = count;
-      for (size_t i = 0; i < count; ++i) {
-        task(i);
-        ledger.Collect(static_cast<uint16_t>(i), background);
-      }
-      ledger.Replay(background);
+      ledger.RunPhase(count, task);
     });
     EXPECT_EQ(launch(op.get()), spk_status_success);
-    // Small work, and the last step of a reduction or a pad, run on the calling thread.
-    ledger.Collect(Ledger::kCaller, background);
   }
   EXPECT_EQ(ledger.shared_bytes(), 0U) << Describe(op.get());
-  EXPECT_EQ(CheckOutputs(c, inputs, ledger.values()), "") << Describe(op.get());
+  EXPECT_EQ(CheckOutputs(c, inputs, buffers.Outputs()), "") << Describe(op.get());
   return tasks;
 }
 

@@ -1,11 +1,20 @@
 #if defined(__x86_64__)
 
 #include "src/microkernels/avx2/vector.h"
-#include "src/microkernels/generic/move_table.h"
+#include "src/microkernels/generic/move_list.h"
 
 namespace spk {
+namespace {
 
-constexpr MoveKernels kAvx2Move = MoveKernelsOf<Avx2>("avx2", &kSse41Move);
+constexpr MoveDraft Kernels() {
+  MoveDraft draft("avx2");
+  AddAllMoves<Avx2>(draft);
+  return draft;
+}
+
+}  // namespace
+
+constexpr MoveKernels kAvx2Move = ListOf<Kernels>(&kSse41Move);
 
 }  // namespace spk
 

@@ -17,7 +17,9 @@ struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
   static SPK_INLINE void Stream(uint8_t* target, Vec vector) {
     _mm256_stream_si256(reinterpret_cast<__m256i*>(target), Raw(vector));
   }
-  static void FinishStreaming() { _mm_sfence(); }
+  static SPK_INLINE void StreamLane(uint8_t* target, Vec vector, size_t lane) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(target), LaneOf(vector, lane));
+  }
 
   static SPK_INLINE Vec InsertLane(Vec vector, const uint8_t* source, size_t lane) {
     const auto bytes = Load<__m128i>(source);
@@ -29,9 +31,12 @@ struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
     return As<Vec>(_mm256_broadcastsi128_si256(Load<__m128i>(source)));
   }
 
+  static SPK_INLINE __m128i LaneOf(Vec vector, size_t lane) {
+    return lane == 0 ? _mm256_castsi256_si128(Raw(vector))
+                     : _mm256_extracti128_si256(Raw(vector), 1);
+  }
   static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {
-    Store(target, lane == 0 ? _mm256_castsi256_si128(Raw(vector))
-                            : _mm256_extracti128_si256(Raw(vector), 1));
+    Store(target, LaneOf(vector, lane));
   }
 
   template <size_t kCount>

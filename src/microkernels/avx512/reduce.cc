@@ -1,11 +1,21 @@
 #if defined(__x86_64__)
 
 #include "src/microkernels/avx512/vector.h"
-#include "src/microkernels/generic/reduce_table.h"
+#include "src/microkernels/generic/reduce_list.h"
 
 namespace spk {
+namespace {
 
-constexpr ReduceKernels kAvx512Reduce = CommonReduceKernelsOf<Avx512>("avx512", &kAvx2Reduce);
+constexpr ReduceDraft Kernels() {
+  ReduceDraft draft("avx512");
+  AddCommonReductions<Avx512>(draft);
+  AddFloat<Avx512, Half>(draft, kF16);
+  return draft;
+}
+
+}  // namespace
+
+constexpr ReduceKernels kAvx512Reduce = ListOf<Kernels>(&kAvx2Reduce);
 
 }  // namespace spk
 

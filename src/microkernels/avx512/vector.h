@@ -27,7 +27,9 @@ struct Avx512 : BaseVector<64> {
   static SPK_INLINE void Stream(uint8_t* target, Vec vector) {
     _mm512_stream_si512(reinterpret_cast<__m512i*>(target), Raw(vector));
   }
-  static void FinishStreaming() { _mm_sfence(); }
+  static SPK_INLINE void StreamLane(uint8_t* target, Vec vector, size_t lane) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(target), LaneOf(vector, lane));
+  }
 
   // A masked broadcast from memory is a load and a blend, and leaves the shuffle ports to the zips.
   static SPK_INLINE Vec InsertLane(Vec vector, const uint8_t* source, size_t lane) {
@@ -37,11 +39,14 @@ struct Avx512 : BaseVector<64> {
                                    Raw(vector), static_cast<__mmask16>(0xF << 4 * lane), bytes));
   }
 
+  static SPK_INLINE __m128i LaneOf(Vec vector, size_t lane) {
+    return lane == 0   ? _mm512_castsi512_si128(Raw(vector))
+           : lane == 1 ? _mm512_extracti32x4_epi32(Raw(vector), 1)
+           : lane == 2 ? _mm512_extracti32x4_epi32(Raw(vector), 2)
+                       : _mm512_extracti32x4_epi32(Raw(vector), 3);
+  }
   static SPK_INLINE void StoreLane(uint8_t* target, Vec vector, size_t lane) {
-    Store(target, lane == 0   ? _mm512_castsi512_si128(Raw(vector))
-                  : lane == 1 ? _mm512_extracti32x4_epi32(Raw(vector), 1)
-                  : lane == 2 ? _mm512_extracti32x4_epi32(Raw(vector), 2)
-                              : _mm512_extracti32x4_epi32(Raw(vector), 3));
+    Store(target, LaneOf(vector, lane));
   }
 
   template <size_t kDistance>
@@ -64,6 +69,8 @@ struct Avx512 : BaseVector<64> {
     const __mmask64 picked = _mm512_testn_epi8_mask(Raw(indices), _mm512_set1_epi8(-kNoByte));
     return As<Vec>(_mm512_mask_permutexvar_epi8(Raw(others), picked, Raw(indices), Raw(window)));
   }
+#else
+  static constexpr size_t kMinChannelBytes = 2;
 #endif
 
   template <size_t kUnit, size_t kChannels>

@@ -20,9 +20,10 @@ struct BaseVector {
   // LookupInWindow(others, windows, indices) takes byte indices[i] of its window, where that is not
   // kNoByte and `others` therefore holds 0.
   static constexpr size_t kWindowBytes = kLaneBytes;
-  static constexpr size_t kLookupCost = 1;  // in loads
-  static constexpr bool kPermutes = true;   // if so: LookupInWindow, and Permute within lanes
-  static constexpr bool kStreams = false;   // if so: Stream and FinishStreaming
+  static constexpr size_t kLookupCost = 1;       // in loads
+  static constexpr bool kPermutes = true;        // if so: LookupInWindow, and Permute within lanes
+  static constexpr size_t kMinChannelBytes = 1;  // for LoadChannels and StoreChannels
+  static constexpr bool kStreams = false;        // if so: Stream and StreamLane
 
   // The units of the low or high halves of each lane, from a and b in turn.
   template <size_t kUnit>

@@ -1,16 +1,18 @@
 // What all generic kernels stand on.
 //
 // Kernels are templates over a vector layer V; base_vector.h and portable/vector.h document its
-// members. Everything
-// here and in the layers is in an anonymous namespace and calls nothing in std::, because the
-// linker could otherwise keep a copy built for one instruction set and use it for all.
+// members. Everything here and in the layers is in an anonymous namespace and calls nothing in
+// std::, because the linker could otherwise keep a copy built for one instruction set and use it
+// for all.
 #ifndef SRC_MICROKERNELS_GENERIC_COMMON_H_
 #define SRC_MICROKERNELS_GENERIC_COMMON_H_
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 
 #include "src/cpu/float_rules.h"
+#include "src/microkernels/generic/list_builder.h"
 #include "src/microkernels/move_kernels.h"
 
 // Arrays of vectors stay in registers only if every use is inlined and every loop unrolled.
@@ -27,6 +29,17 @@
 
 namespace spk {
 namespace {
+
+using MoveDraft = Draft<MoveKernel>;
+
+template <class Function>
+constexpr MoveKernel MoveKernelOf(const char* name, MoveRole role, Function run, size_t unit = 0) {
+  MoveKernel kernel = {};
+  kernel.name = name;
+  kernel.key = MoveKey(role, unit);
+  kernel.run = MoveKernel::Function(run);
+  return kernel;
+}
 
 // kBytes of T, with the compiler's element-wise operators.
 template <class T, size_t kBytes>
@@ -130,9 +143,10 @@ SPK_INLINE void PrefetchLines(const uint8_t* source, ptrdiff_t ahead) {
 
 constexpr size_t Log2(size_t value) { return value <= 1 ? 0 : 1 + Log2(value / 2); }
 
-// Calls body(start) for windows of `size` that cover [0, count), the last one moved back to fit.
+// Calls body(start) for blocks of `size` that cover [0, count), the last one moved back to fit.
 template <class Body>
-SPK_INLINE void ForEachWindow(size_t count, size_t size, Body body) {
+SPK_INLINE void ForEachBlock(size_t count, size_t size, Body body) {
+  assert(count >= size);
   const size_t last = count - size;
   for (size_t start = 0;; start += size) {
     if (__builtin_expect(start > last, 0) != 0) {

@@ -3,6 +3,7 @@
 #define SRC_MICROKERNELS_GENERIC_COPY_H_
 
 #include "src/microkernels/generic/common.h"
+#include "src/microkernels/generic/matrix_rows.h"
 
 namespace spk {
 namespace {
@@ -64,6 +65,7 @@ struct StreamingMover {
   ptrdiff_t ahead;  // of each read, where to prefetch
 
   SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    assert(unit >= kCacheLine);
     size_t done = (0 - reinterpret_cast<uintptr_t>(target)) % kCacheLine;
     if (done != 0) MovePart(source, target, done);
     for (; done + kCacheLine <= unit; done += kCacheLine) {
@@ -146,13 +148,20 @@ SPK_INLINE void MoveRows(Mover move, const uint8_t* source, uint8_t* target, Loo
 }
 
 template <class Mover>
-SPK_INLINE void MoveUnits(Mover move, const uint8_t* source, uint8_t* target, const Matrix m) {
-  for (size_t b = 0; b < m.batch.count; ++b) {
+SPK_INLINE void MoveUnits(Mover move, uintptr_t source, uintptr_t target, const Matrix m) {
+  constexpr size_t kUnroll = Mover::kUnroll > 2 ? 2 : 1;
+  for (size_t b = 0; b < m.batch.count; ++b, source += m.batch.source, target += m.batch.target) {
     for (size_t column = 0; column < m.columns; ++column) {
-      const uint8_t* from = source + Signed(b) * m.batch.source + Signed(column) * m.source_step;
-      Stepper to(target + Signed(b) * m.batch.target + m.target_rows[column], m.target_step);
-      Repeat<(Mover::kUnroll > 2 ? 2 : 1)>(
-          m.rows, [&](size_t row) SPK_LAMBDA { move(from + m.source_rows[row], to()); });
+      const uintptr_t from = source + column * m.source_step;
+      Stepper to(At(target + StartOf(m.target_rows, column)), m.target_step);
+      if (m.source_rows.table != nullptr) {
+        Repeat<kUnroll>(m.rows, [&](size_t row) SPK_LAMBDA {
+          move(At(from + Entry(m.source_rows.table, row)), to());
+        });
+      } else {
+        Stepper rows(At(from), m.source_rows.stride);
+        Repeat<kUnroll>(m.rows, [&](size_t) SPK_LAMBDA { move(rows(), to()); });
+      }
     }
   }
 }
@@ -163,39 +172,105 @@ SPK_OUTLINE void CopyExactRows(const uint8_t* source, uint8_t* target, size_t un
   WithMover<V>(unit, [&](auto move) SPK_LAMBDA { MoveRows(move, source, target, inner, outer); });
 }
 
-// Where odd units lie end to end in the target, one wider move does for two: the next unit covers
-// what is too much. Only the last must be exact.
+// Where odd units lie end to end in the target, one wider move does for two: a unit of 12 bytes is
+// moved as 16, and the next unit replaces the 4 that were too many. Only the last must be exact.
+template <class V>
+SPK_INLINE size_t WidenedUnit(size_t unit, const Loop& inner) {
+  constexpr size_t kMinUnits = 8;
+  const bool widens = unit < V::kBytes && (unit & (unit - 1)) != 0 && inner.count >= kMinUnits &&
+                      inner.target == Signed(unit) && inner.source >= Signed(unit);
+  return widens ? size_t{1} << (32 - __builtin_clz(static_cast<uint32_t>(unit))) : unit;
+}
+
 template <class V>
 void CopyRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
               const Loop& outer) {
-  if (unit >= V::kBytes || (unit & (unit - 1)) == 0 || inner.count < kMinWidenedRows ||
-      inner.target != Signed(unit) || inner.source < Signed(unit)) {
-    return CopyExactRows<V>(source, target, unit, inner, outer);
-  }
-  const size_t wider = size_t{1} << (32 - __builtin_clz(static_cast<uint32_t>(unit)));
+  assert(unit != 0 && inner.count != 0 && outer.count != 0);
+  const size_t wider = WidenedUnit<V>(unit, inner);
+  if (wider == unit) return CopyExactRows<V>(source, target, unit, inner, outer);
   const size_t last = inner.count - 1;
   CopyExactRows<V>(source, target, wider, {last, inner.source, inner.target}, outer);
   CopyExactRows<V>(source + last * inner.source, target + last * unit, unit, outer, kOnce);
 }
 
 template <class V>
-void CopyUnits(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
+Stores StoresOfRows(size_t unit, const Loop& inner) {
+  unit = WidenedUnit<V>(unit, inner);
+  const size_t shift = 31 - __builtin_clz(static_cast<uint32_t>(Smaller(unit, V::kBytes)));
+  return {((unit - 1) >> shift) + 1, size_t{1} << shift};
+}
+
+template <class V>
+void CopyUnits(uintptr_t source, uintptr_t target, const Matrix& matrix) {
   WithMover<V>(matrix.unit, [&](auto move) SPK_LAMBDA { MoveUnits(move, source, target, matrix); });
+}
+
+template <class V>
+constexpr void AddCopies(MoveDraft& draft) {
+  MoveKernel rows = MoveKernelOf("rows", MoveRole::kRows, CopyRows<V>);
+  rows.stores = StoresOfRows<V>;
+  draft.Add(rows);
+  draft.Add(MoveKernelOf("units", MoveRole::kUnits, CopyUnits<V>));
+}
+
+// libc can write a line without reading it first, which no vector store can.
+inline void CopyLongRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
+                         const Loop& outer) {
+  for (size_t o = 0; o < outer.count; ++o) {
+    Stepper from(source + Signed(o) * outer.source, inner.source);
+    Stepper to(target + Signed(o) * outer.target, inner.target);
+    for (size_t i = 0; i < inner.count; ++i) __builtin_memcpy(to(), from(), unit);
+  }
+}
+
+constexpr void AddLongRows(MoveDraft& draft) {
+  MoveKernel kernel = MoveKernelOf("memcpy", MoveRole::kLongRows, CopyLongRows);
+  kernel.min_columns = 8 << 10;
+  draft.Add(kernel);
 }
 
 template <class V>
 void StreamRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
                 const Loop& outer) {
-  // Hardware prefetchers lose the thread at each gap between rows. What follows a single row may
-  // not be wanted for a long time.
+  // Hardware prefetchers start over at each gap between rows. What follows a single row may not be
+  // wanted for a long time.
   constexpr size_t kFetchedBytes = 3072;
   const ptrdiff_t ahead = inner.count == 1 ? 0 : Signed((kFetchedBytes / unit + 1) * inner.source);
   MoveRows(StreamingMover<V>{unit, ahead}, source, target, inner, outer);
 }
 
+// Lane by lane, so that malloc's alignment is enough: the CPU collects lanes into whole lines, also
+// across units.
 template <class V>
-void StreamUnits(const uint8_t* source, uint8_t* target, const Matrix& matrix) {
-  MoveUnits(StreamingMover<V>{matrix.unit, matrix.ahead}, source, target, matrix);
+struct LaneStreamingMover {
+  static constexpr size_t kUnroll = 1;
+  size_t unit;
+  ptrdiff_t ahead;
+
+  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    assert((unit | reinterpret_cast<uintptr_t>(target)) % kLaneBytes == 0);
+    for (size_t line = 0; line < unit; line += kCacheLine) {
+      PrefetchToL2(reinterpret_cast<uintptr_t>(source) + line + ahead);
+      SPK_UNROLL
+      for (size_t done = line; done < line + kCacheLine; done += kLaneBytes) {
+        if (done < unit)
+          V::StreamLane(target + done, V::InsertLane(typename V::Vec{}, source + done, 0), 0);
+      }
+    }
+  }
+};
+
+template <class V>
+void StreamUnits(uintptr_t source, uintptr_t target, const Matrix& matrix) {
+  MoveUnits(LaneStreamingMover<V>{matrix.unit, matrix.ahead}, source, target, matrix);
+}
+
+template <class V>
+constexpr void AddStreamedCopies(MoveDraft& draft) {
+  MoveKernel rows = MoveKernelOf("streamed rows", MoveRole::kStreamedRows, StreamRows<V>);
+  rows.min_columns = 4 * kCacheLine;  // shorter rows are too many partial lines to gain
+  draft.Add(rows);
+  draft.Add(MoveKernelOf("streamed units", MoveRole::kStreamedUnits, StreamUnits<V>));
 }
 
 }  // namespace

@@ -110,26 +110,34 @@ struct WideSumSquares : Sum {
 template <class V, class Operation>
 class WideReducer {
  public:
-  static void Rows(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+  static constexpr void Add(ReduceDraft& draft, Formula formula, FinishFn finish) {
+    draft.Add(AccumulatingKernel("rows", ReduceKey(kInt64, formula, ReduceRole::kRows), ByRows,
+                                 finish, 1, 1));
+    draft.Add(AccumulatingKernel("columns", ReduceKey(kInt64, formula, ReduceRole::kColumns),
+                                 ByColumns, finish, 1, 1));
+  }
+
+ private:
+  static void ByRows(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     for (size_t r = 0; r < block.rows; ++r) {
-      Add(source + Signed(r) * block.row_stride, block.width, sizeof(int64_t),
-          accumulators + r * sizeof(Int128), block.fresh);
+      Accumulate(source + Signed(r) * block.row_stride, block.width, sizeof(int64_t),
+                 accumulators + r * sizeof(Int128), block.fresh);
     }
   }
 
-  static void Columns(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+  static void ByColumns(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     for (size_t b = 0; b < block.batches; ++b) {
       for (size_t c = 0; c < block.width; ++c) {
-        Add(source + Signed(b) * block.batch_stride + c * sizeof(int64_t), block.rows,
-            block.row_stride, accumulators + (b * block.width + c) * sizeof(Int128), block.fresh);
+        Accumulate(source + Signed(b) * block.batch_stride + c * sizeof(int64_t), block.rows,
+                   block.row_stride, accumulators + (b * block.width + c) * sizeof(Int128),
+                   block.fresh);
       }
     }
   }
 
- private:
   // Reduces `count` values that lie `stride` apart into one accumulator.
-  static SPK_INLINE void Add(const uint8_t* source, size_t count, ptrdiff_t stride,
-                             uint8_t* accumulator, bool fresh) {
+  static SPK_INLINE void Accumulate(const uint8_t* source, size_t count, ptrdiff_t stride,
+                                    uint8_t* accumulator, bool fresh) {
     Int128 sum = fresh ? Int128{0, 0} : Load<Int128>(accumulator);
     for (size_t i = 0; i < count; ++i) {
       const Int128 term = Operation::Widen(Load<int64_t>(source + Signed(i) * stride));

@@ -67,9 +67,12 @@ SPK_INLINE void FillPattern(const uint8_t* source, uint8_t* target, size_t unit,
 }
 
 template <class V>
-void Fill(const uint8_t* source, uint8_t* target, size_t unit, size_t count, const Loop& outer) {
+void Fill(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
+          const Loop& outer) {
+  assert(inner.source == 0 && inner.target == Signed(unit));
   // Building a pattern takes about as long as copying this many units one by one.
   constexpr size_t kUnitsPerPattern = 32;
+  const size_t count = inner.count;
   const size_t bytes = unit * count;
   if (count == 1) {
     CopyExactRows<V>(source, target, unit, outer, kOnce);
@@ -79,8 +82,16 @@ void Fill(const uint8_t* source, uint8_t* target, size_t unit, size_t count, con
              count * (outer.source == 0 ? outer.count : 1) >= kUnitsPerPattern) {
     FillPattern<V::kBytes>(source, target, unit, bytes, outer);
   } else {
-    CopyExactRows<V>(source, target, unit, {count, 0, Signed(unit)}, outer);
+    CopyExactRows<V>(source, target, unit, inner, outer);
   }
+}
+
+template <class V>
+constexpr void AddFill(MoveDraft& draft) {
+  MoveKernel kernel = MoveKernelOf("fill", MoveRole::kFill, Fill<V>);
+  kernel.max_columns = 4 * kCacheLine - 1;
+  kernel.block_cost = 10;  // of each repeated unit's start
+  draft.Add(kernel);
 }
 
 }  // namespace

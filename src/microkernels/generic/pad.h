@@ -8,7 +8,9 @@
 namespace spk {
 namespace {
 
-// Each border is a whole lane, stored first so that the body covers what is too much.
+constexpr size_t kMinPaddedBody = 2 * kLaneBytes;
+
+// Each border is stored as a whole lane, and the body then replaces the bytes that were too many.
 template <class V, class Mover>
 struct BorderedMover {
   using Vec = typename V::Vec;
@@ -53,10 +55,18 @@ template <class V>
 void PadRows(const PaddedRow& row, const uint8_t* source, uint8_t* target, const Loop& inner,
              const Loop& outer) {
   const size_t body = row.body;
+  assert(body >= kMinPaddedBody && row.before <= kLaneBytes && row.after <= kLaneBytes);
   if (body < kMinPaddedBody) __builtin_unreachable();  // so no code is made for shorter movers
   WithMover<V>(body, [&](auto move) SPK_LAMBDA {
     MoveRows(BorderedMover<V, decltype(move)>(move, row), source, target, inner, outer);
   });
+}
+
+template <class V>
+constexpr void AddPad(MoveDraft& draft) {
+  MoveKernel kernel = MoveKernelOf("padded rows", MoveRole::kPad, PadRows<V>);
+  kernel.min_columns = kMinPaddedBody;
+  draft.Add(kernel);
 }
 
 }  // namespace

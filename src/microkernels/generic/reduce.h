@@ -24,7 +24,14 @@ class RowReducer {
   static constexpr size_t kLongRowVectors = 16;
 
  public:
+  static constexpr ReduceKernel Describe(Storage storage, Formula formula, FinishFn finish) {
+    return AccumulatingKernel("rows", ReduceKey(storage, formula, ReduceRole::kRows), Run, finish,
+                              P::kStep, kChains);
+  }
+
+ private:
   static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+    assert(block.width >= P::kStep && block.batches == 1);
     const RowReducer reducer(block);
     if (reducer.whole_bytes_ >= kLongRowVectors * kStride) {
       reducer.LongRows(source, accumulators);
@@ -33,7 +40,6 @@ class RowReducer {
     }
   }
 
- private:
   SPK_INLINE explicit RowReducer(const ReduceBlock& block)
       : block_(block),
         policy_(block.modifier, block.width % P::kStep),
@@ -149,7 +155,14 @@ class ColumnReducer {
   using Accumulator = typename P::Accumulator;
 
  public:
+  static constexpr ReduceKernel Describe(Storage storage, Formula formula, FinishFn finish) {
+    return AccumulatingKernel("columns", ReduceKey(storage, formula, ReduceRole::kColumns), Run,
+                              finish, P::kStep, kChains);
+  }
+
+ private:
   static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+    assert(block.rows <= kMaxColumnRows && (block.width >= P::kStep || !block.fresh));
     const ColumnReducer reducer(block);
     for (size_t b = 0; b < reducer.block_.batches; ++b) {
       reducer.Batch(source + Signed(b) * reducer.block_.batch_stride,
@@ -157,7 +170,6 @@ class ColumnReducer {
     }
   }
 
- private:
   // Field by field: a vector load of what the caller has just written would have to wait.
   SPK_INLINE explicit ColumnReducer(const ReduceBlock& block)
       : block_{block.width,        block.rows,  block.row_stride, block.batches,
@@ -265,7 +277,7 @@ void ReducePixels(const uint8_t* source, uint8_t* target, size_t count, uint64_t
   using Value = typename P::Value;
   const P policy(modifier, 0);
   const ValueFinisher<V, Value> finish(how);
-  ForEachWindow(count * sizeof(Value), V::kBytes, [&](size_t offset) SPK_LAMBDA {
+  ForEachBlock(count * sizeof(Value), V::kBytes, [&](size_t offset) SPK_LAMBDA {
     typename V::Vec channels[kChannels];
     V::template LoadChannels<sizeof(Value)>(source + offset * kChannels, channels);
     auto result = policy.Map(channels[0]);
@@ -275,6 +287,16 @@ void ReducePixels(const uint8_t* source, uint8_t* target, size_t count, uint64_t
     }
     Store(target + offset, finish(result));
   });
+}
+
+template <class P, size_t kChannels>
+constexpr ReduceKernel DescribePixels(Storage storage, Formula formula) {
+  ReduceKernel kernel = {};
+  kernel.name = "pixels";
+  kernel.key = ReduceKey(storage, formula, PixelsOf(kChannels));
+  kernel.min_columns = kernel.block_columns = P::kStep;
+  kernel.pixels = ReducePixels<P, kChannels>;
+  return kernel;
 }
 
 }  // namespace

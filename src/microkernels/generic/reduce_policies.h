@@ -10,6 +10,20 @@
 namespace spk {
 namespace {
 
+using ReduceDraft = Draft<ReduceKernel>;
+
+constexpr ReduceKernel AccumulatingKernel(const char* name, size_t key, AccumulateFn accumulate,
+                                          FinishFn finish, size_t step, size_t chains) {
+  ReduceKernel kernel = {};
+  kernel.name = name;
+  kernel.key = key;
+  kernel.min_columns = kernel.block_columns = step;
+  kernel.accumulate = accumulate;
+  kernel.finish = finish;
+  kernel.chains = chains;
+  return kernel;
+}
+
 // ---- Formats: a vector of Value, from and to as many of Stored ----
 
 template <class T>

@@ -3,6 +3,7 @@
 #ifndef SRC_MICROKERNELS_GENERIC_SHUFFLE_H_
 #define SRC_MICROKERNELS_GENERIC_SHUFFLE_H_
 
+#include <initializer_list>
 #include <utility>
 
 #include "src/microkernels/generic/common.h"
@@ -11,9 +12,9 @@
 namespace spk {
 namespace {
 
-// With kOwnSources, each window has its own address and stride, and a Loop's source stride counts
-// steps of those. With kPrefetches, a strip fetches the same place in the next row or strip.
-template <class V, bool kOwnSources, bool kPrefetches = false>
+// In a join, each window has its own buffer and stride, and sources count steps instead of bytes.
+// With kPrefetches, a strip fetches the same place in the next row or strip.
+template <class V, bool kJoins, bool kPrefetches = false>
 class Shuffler {
   using Vec = typename V::Vec;
   using Loading = ShuffleStore::Loading;
@@ -26,21 +27,41 @@ class Shuffler {
   // As many as leave the windows' addresses in registers.
   static constexpr size_t MaxTerms(Loading loading) {
     if (kWindows == 1 || loading == ShuffleStore::kAdjacentWindows) return 4;
-    return (kOwnSources ? 6 : 8) / LoadsPerTerm(loading);
+    return (kJoins ? 6 : 8) / LoadsPerTerm(loading);
   }
 
+  static constexpr size_t kMinStrip = 8;
+
  public:
-  static SPK_INLINE void Run(const ShuffleProgram& program, uintptr_t source, uint8_t* target,
-                             Loop inner, Loop outer) {
+  template <class Function>
+  static constexpr MoveKernel Describe(const char* name, MoveRole role, Function run) {
+    MoveKernel kernel = MoveKernelOf(name, role, run);
+    kernel.min_columns = kernel.block_columns = V::kBytes;
+    kernel.block_cost = V::kBytes > kLaneBytes ? 2 : 1;
+    kernel.shuffle = {V::kWindowBytes, kMinStrip, {}, {}};
+    for (const Loading loading : {ShuffleStore::kEachWindow, ShuffleStore::kAdjacentWindows,
+                                  ShuffleStore::kRepeatedWindow}) {
+      // Each load comes with a lookup, and separate windows with the work of joining them.
+      kernel.shuffle.term_costs[loading] =
+          kWindows == 1 ? 3 * V::kLookupCost : 2 * LoadsPerTerm(loading) + 2;
+      kernel.shuffle.terms_per_pass[loading] = MaxTerms(loading);
+    }
+    return kernel;
+  }
+
+  static SPK_INLINE void Run(const ShuffleProgram& program, const void* const* pieces,
+                             uintptr_t source, uint8_t* target, Loop inner, Loop outer) {
+    assert(inner.count >= program.steps && program.begin != program.end);
     const size_t steps = program.steps;
     const Loop groups = {steps == 1 ? inner.count : inner.count / steps,
                          Signed(steps) * inner.source, Signed(steps) * inner.target};
-    // A few groups are no strip, so then the strips run the other way.
-    const bool is_short = groups.count < kMinShuffleStrip && groups.count < outer.count;
-    Sweep(program, source, target, is_short ? outer : groups, is_short ? groups : outer);
+    // Where the inner loop has too few groups for a strip, the strips run along the outer loop.
+    const bool is_short = groups.count < kMinStrip && groups.count < outer.count;
+    Sweep(program, pieces, source, target, is_short ? outer : groups, is_short ? groups : outer);
     if (groups.count * steps != inner.count) {
       const ptrdiff_t last = Signed(inner.count - steps);
-      Sweep(program, source + last * inner.source, target + last * inner.target, outer, kOnce);
+      Sweep(program, pieces, source + last * inner.source, target + last * inner.target, outer,
+            kOnce);
     }
   }
 
@@ -48,12 +69,14 @@ class Shuffler {
   struct Strip {
     Loop groups;
     ptrdiff_t ahead;  // of each read, where to prefetch
+    const void* const* pieces;
   };
   using PassFn = void (*)(const uint8_t* term, const uint8_t* constants, uintptr_t source,
                           uint8_t* target, const Strip& strip);
 
-  SPK_OUTLINE static void Sweep(const ShuffleProgram& program, uintptr_t source, uint8_t* target,
-                                const Loop& along, const Loop& across) {
+  SPK_OUTLINE static void Sweep(const ShuffleProgram& program, const void* const* pieces,
+                                uintptr_t source, uint8_t* target, const Loop& along,
+                                const Loop& across) {
     // Short strips keep the passes close enough together for the prefetcher to see one stream.
     // They are shorter still where groups lie so that they share few cache sets.
     constexpr size_t kLongStrip = 24;
@@ -67,7 +90,8 @@ class Shuffler {
     const bool has_next_row = across.count > 1 && Distance(across.source) > Distance(along.source);
     // A strip may be longer than the loop, so its stride is an unsigned product.
     Strip strip = {
-        along, has_next_row ? across.source : Signed(Smaller(length, kLongStrip) * along.source)};
+        along, has_next_row ? across.source : Signed(Smaller(length, kLongStrip) * along.source),
+        pieces};
     for (size_t i = 0; i < across.count; ++i) {
       uintptr_t from = source + Signed(i) * across.source;
       Stepper to(target + Signed(i) * across.target, Signed(length * along.target));
@@ -92,9 +116,9 @@ class Shuffler {
       if (kWindows == 1 || store.loading == ShuffleStore::kEachWindow) {
         RunStore<ShuffleStore::kEachWindow>(record, source, target, strip);
       } else if constexpr (kWindows > 1) {
-        if (kOwnSources || store.loading == ShuffleStore::kRepeatedWindow) {
+        if (kJoins || store.loading == ShuffleStore::kRepeatedWindow) {
           RunStore<ShuffleStore::kRepeatedWindow>(record, source, target, strip);
-        } else if constexpr (!kOwnSources) {
+        } else if constexpr (!kJoins) {
           RunStore<ShuffleStore::kAdjacentWindows>(record, source, target, strip);
         }
       }
@@ -140,11 +164,14 @@ class Shuffler {
       const uint8_t* own = term + i / kPerTerm * kTermBytes;
       const auto window = Load<ShuffleWindow>(own + i % kPerTerm * sizeof(ShuffleWindow));
       indices[i / kPerTerm] = Load<Vec>(own + kTermBytes - V::kBytes);
-      offsets[i] =
-          static_cast<uintptr_t>(window.source) + (kOwnSources ? source * window.stride : 0);
-      strides[i] = strip.groups.source * window.stride;
+      offsets[i] = static_cast<uintptr_t>(ptrdiff_t{window.source});
+      if constexpr (kJoins) {
+        offsets[i] +=
+            reinterpret_cast<uintptr_t>(strip.pieces[window.piece]) + source * window.stride;
+        strides[i] = strip.groups.source * window.stride;
+      }
     }
-    if constexpr (kOwnSources) source = 0;
+    if constexpr (kJoins) source = 0;
     Stepper targets(target, strip.groups.target);
     // A group of one lane is so short that several share a branch and a prefetch.
     constexpr bool kIsLane = V::kBytes == kLaneBytes && kLoads == 1;
@@ -158,7 +185,7 @@ class Shuffler {
                                   indices[t]);
       }
       Store(to, value);
-      if constexpr (kOwnSources) {
+      if constexpr (kJoins) {
         SPK_UNROLL
         for (size_t i = 0; i != kLoads; ++i) offsets[i] += strides[i];
       } else {
@@ -186,7 +213,7 @@ class Shuffler {
 template <class V>
 void Shuffle(const ShuffleProgram& program, const uint8_t* source, uint8_t* target,
              const Loop& inner, const Loop& outer) {
-  // Hardware prefetchers lose the thread at each gap between long rows, and at each turn of a flip.
+  // Hardware prefetchers start over at each gap between long rows, and at each turn of a flip.
   constexpr size_t kLongRow = 8 * kCacheLine;
   const ptrdiff_t row = Signed(inner.count - 1) * inner.source;
   const auto address = reinterpret_cast<uintptr_t>(source);
@@ -194,15 +221,22 @@ void Shuffle(const ShuffleProgram& program, const uint8_t* source, uint8_t* targ
       row < -Signed(kLongRow) ||
       (row > Signed(kLongRow) && (outer.source < 0 || outer.source - inner.source > row));
   if (program.prefetches || (outer.count > 1 && is_broken_up)) {
-    Shuffler<V, false, true>::Run(program, address, target, inner, outer);
+    Shuffler<V, false, true>::Run(program, nullptr, address, target, inner, outer);
   } else {
-    Shuffler<V, false>::Run(program, address, target, inner, outer);
+    Shuffler<V, false>::Run(program, nullptr, address, target, inner, outer);
   }
 }
 
 template <class V>
-void Gather(const ShuffleProgram& program, size_t first, uint8_t* target, const Loop& inner) {
-  Shuffler<V, true>::Run(program, first, target, {inner.count, 1, inner.target}, kOnce);
+void Join(const ShuffleProgram& program, const void* const* pieces, size_t first, uint8_t* target,
+          const Loop& inner) {
+  Shuffler<V, true>::Run(program, pieces, first, target, {inner.count, 1, inner.target}, kOnce);
+}
+
+template <class V>
+constexpr void AddShuffles(MoveDraft& draft) {
+  draft.Add(Shuffler<V, false>::Describe("shuffle", MoveRole::kShuffle, Shuffle<V>));
+  draft.Add(Shuffler<V, true>::Describe("joining shuffle", MoveRole::kJoin, Join<V>));
 }
 
 }  // namespace

@@ -1,16 +1,24 @@
 #if defined(__aarch64__) || defined(__arm__)
 
-#include "src/microkernels/generic/move_table.h"
+#include "src/microkernels/generic/move_list.h"
 #include "src/microkernels/neon/vector.h"
 
 namespace spk {
+namespace {
 
+constexpr MoveDraft Kernels() {
+  MoveDraft draft("neon");
 #ifdef __aarch64__
-constexpr MoveKernels kNeonMove = SpecialMoveKernelsOf<Neon>("neon", &kPortableMove);
+  AddSpecialMoves<Neon>(draft);
 #else
-// The portable kernels are built without NEON here.
-constexpr MoveKernels kNeonMove = MoveKernelsOf<Neon>("neon", &kPortableMove);
+  AddAllMoves<Neon>(draft);  // the portable kernels are built without NEON here
 #endif
+  return draft;
+}
+
+}  // namespace
+
+constexpr MoveKernels kNeonMove = ListOf<Kernels>(&kPortableMove);
 
 }  // namespace spk
 

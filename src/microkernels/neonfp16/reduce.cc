@@ -1,21 +1,21 @@
 #if defined(__arm__)
 
-#include "src/microkernels/generic/reduce_table.h"
+#include "src/microkernels/generic/reduce_list.h"
 #include "src/microkernels/neon/vector.h"
 
 namespace spk {
 namespace {
 
 // On ARMv7, converting f16 is an extension of NEON.
-constexpr ReduceKernels Table() {
-  ReduceKernels table = {"neonfp16", &kNeonReduce, {}};
-  AddFloat<Neon, Half>(table.kernels[kF16]);
-  return table;
+constexpr ReduceDraft Kernels() {
+  ReduceDraft draft("neonfp16");
+  AddFloat<Neon, Half>(draft, kF16);
+  return draft;
 }
 
 }  // namespace
 
-constexpr ReduceKernels kNeonFp16Reduce = Table();
+constexpr ReduceKernels kNeonFp16Reduce = ListOf<Kernels>(&kNeonReduce);
 
 }  // namespace spk
 

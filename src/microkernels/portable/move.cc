@@ -1,8 +1,18 @@
-#include "src/microkernels/generic/move_table.h"
+#include "src/microkernels/generic/move_list.h"
 #include "src/microkernels/portable/vector.h"
 
 namespace spk {
+namespace {
 
-constexpr MoveKernels kPortableMove = MoveKernelsOf<Portable>("portable", nullptr);
+constexpr MoveDraft Kernels() {
+  MoveDraft draft("portable");
+  AddAllMoves<Portable>(draft);
+  AddLongRows(draft);
+  return draft;
+}
+
+}  // namespace
+
+constexpr MoveKernels kPortableMove = ListOf<Kernels>();
 
 }  // namespace spk

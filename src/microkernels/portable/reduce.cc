@@ -1,27 +1,22 @@
-#include "src/microkernels/generic/reduce_table.h"
+#include "src/microkernels/generic/reduce_list.h"
 #include "src/microkernels/portable/vector.h"
 
 namespace spk {
 namespace {
 
-template <class Operation>
-constexpr ReduceKernel WideKernelOf(FinishFn finish) {
-  using Reducer = WideReducer<Portable, Operation>;
-  return {Reducer::Rows, Reducer::Columns, finish, 1, 1};
-}
-
-constexpr ReduceKernels Table() {
-  ReduceKernels table = AllReduceKernelsOf<Portable>("portable", nullptr);
+constexpr ReduceDraft Kernels() {
+  ReduceDraft draft("portable");
+  AddAllReductions<Portable>(draft);
   // No instruction set does these much better.
-  table.kernels[kInt64][kProduct] = ValueKernelOf<Portable, Plain<uint64_t>, Product>();
-  table.kernels[kInt64][kExactSum] = WideKernelOf<WideSum>(FinishExact<Int128, uint64_t>);
-  table.kernels[kInt64][kExactSumSquares] =
-      WideKernelOf<WideSumSquares>(FinishRoots<Int128, uint64_t>);
-  return table;
+  AddPlain<Portable, Plain<uint64_t>, Product>(draft, kInt64, kProduct);
+  WideReducer<Portable, WideSum>::Add(draft, kExactSum, FinishExact<Int128, uint64_t>);
+  WideReducer<Portable, WideSumSquares>::Add(draft, kExactSumSquares,
+                                             FinishRoots<Int128, uint64_t>);
+  return draft;
 }
 
 }  // namespace
 
-constexpr ReduceKernels kPortableReduce = Table();
+constexpr ReduceKernels kPortableReduce = ListOf<Kernels>();
 
 }  // namespace spk

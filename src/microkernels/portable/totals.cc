@@ -42,15 +42,15 @@ void Combine(const uint8_t* others, uint8_t* totals, size_t count) {
 }
 
 template <class Operation, class Total>
-void CombineRuns(uint8_t* totals, size_t runs, size_t length) {
+void CombineNeighbours(uint8_t* totals, size_t count, size_t length) {
   const uint8_t* next = totals;
-  for (size_t run = 0; run < runs; ++run) {
+  for (size_t done = 0; done < count; ++done) {
     auto total = Load<Total>(next);
     next += sizeof(Total);
     for (size_t i = 1; i < length; ++i, next += sizeof(Total)) {
       total = CombineOne<Operation>(total, Load<Total>(next));
     }
-    Store(totals + run * sizeof(Total), total);
+    Store(totals + done * sizeof(Total), total);
   }
 }
 
@@ -96,7 +96,7 @@ template <class Operation, class Accumulator, class Total>
 constexpr TotalKernel TotalOf(FinishFn finish, size_t max_values) {
   return {Flush<Operation, Accumulator, Total>,
           Combine<Operation, Total>,
-          CombineRuns<Operation, Total>,
+          CombineNeighbours<Operation, Total>,
           Clear<Operation, Accumulator>,
           finish,
           RangeWatch::kNone,

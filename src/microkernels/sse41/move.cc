@@ -1,11 +1,20 @@
 #if defined(__x86_64__)
 
-#include "src/microkernels/generic/move_table.h"
+#include "src/microkernels/generic/move_list.h"
 #include "src/microkernels/sse41/vector.h"
 
 namespace spk {
+namespace {
 
-constexpr MoveKernels kSse41Move = SpecialMoveKernelsOf<Sse41>("sse41", &kPortableMove);
+constexpr MoveDraft Kernels() {
+  MoveDraft draft("sse41");
+  AddSpecialMoves<Sse41>(draft);
+  return draft;
+}
+
+}  // namespace
+
+constexpr MoveKernels kSse41Move = ListOf<Kernels>(&kPortableMove);
 
 }  // namespace spk
 

@@ -17,7 +17,9 @@ struct Sse41 : OneLaneVector, LanewiseChannels<Sse41> {
   static SPK_INLINE void Stream(uint8_t* target, Vec vector) {
     _mm_stream_si128(reinterpret_cast<__m128i*>(target), Raw(vector));
   }
-  static void FinishStreaming() { _mm_sfence(); }
+  static SPK_INLINE void StreamLane(uint8_t* target, Vec vector, size_t /*lane*/) {
+    Stream(target, vector);
+  }
 
   static SPK_INLINE Vec Permute(Vec vector, Vec indices) {
     return As<Vec>(_mm_shuffle_epi8(Raw(vector), Raw(indices)));
