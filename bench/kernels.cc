@@ -134,8 +134,9 @@ void RegisterReduction(const ReduceKernel& kernel) {
     size_t bytes;
   } kStorages[kStorageCount] = {{"f32", 4}, {"f16", 2}, {"bf16", 2}, {"f64", 8},
                                 {"8", 1},   {"16", 2},  {"32", 4},   {"64", 8}};
-  constexpr const char* kFormulas[kFormulaCount] = {
-      "sum", "l1", "squares", "max", "modified max", "product", "exact sum", "exact squares"};
+  constexpr const char* kFormulas[kFormulaCount] = {"sum",     "short sum", "l1",
+                                                    "squares", "max",       "modified max",
+                                                    "product", "exact sum", "exact squares"};
   const size_t entry = kernel.key / static_cast<size_t>(ReduceRole::kCount);
   const auto storage = kStorages[entry / kFormulaCount];
   const std::string variant = std::string(storage.name) + " " + kFormulas[entry % kFormulaCount];

@@ -19,7 +19,8 @@ enum Storage { kF32, kF16, kBf16, kF64, kInt8, kInt16, kInt32, kInt64, kStorageC
 
 // Some formulas first XOR each value with a modifier, which lets them serve several reductions.
 enum Formula {
-  kSum,  // the modifier makes integers unsigned
+  kSum,       // the modifier makes integers unsigned
+  kShortSum,  // the same of up to kMaxShortValues bytes, in 16 bits and by columns only
   kSumMagnitudes,
   kSumSquares,
   kFloatMax,
@@ -37,6 +38,7 @@ enum Formula {
 constexpr size_t kMaxRowVectors = size_t{4} * 96;  // in a row of a kRows call
 constexpr size_t kMaxColumnRows = 64;              // in a kColumns call
 constexpr size_t kMaxCallsPerFlush = 32;
+constexpr size_t kMaxShortValues = 128;
 
 // Kernels may read and write this far past the accumulators that they are asked for.
 constexpr size_t kAccumulatorSlack = 128;

@@ -255,6 +255,19 @@ TEST(Reduce, RequantizationRoundsToEvenThenShiftsThenSaturates) {
   }
 }
 
+// Equal scales have an integer formula of their own.
+TEST(Reduce, EverySumOfAFewBytesWithEqualScales) {
+  for (size_t values = 1; values <= 129;
+       values += values < 10 || values > 124 ? 1 : 100 / ScaledByEffort(100)) {
+    const size_t sums = 255 * values + 1;
+    Bytes input(values * sums);
+    for (size_t i = 0; i < input.size(); ++i) input[i] = (i % sums + i / sums) / values;
+    const Case c = Reduce(spk_reduce_mean, spk_datatype_u8, {values, sums}, {0})
+                       .WithQuantization({static_cast<int32_t>(values / 2), 0.3F}, {40, 0.3F});
+    ASSERT_EQ(CheckOutputs(c, {input}, OutputsFor(c, {input})), "");
+  }
+}
+
 TEST(Reduce, SixteenBitSumsAreExactPast32Bits) {
   const Case sum = Whole(spk_reduce_sum, spk_datatype_i16, 1 << 18);
   ExpectIntegers(sum.WithQuantization({0, 1}, {0, 0x1p18F}), {32767}, {32767});

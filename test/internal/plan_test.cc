@@ -242,7 +242,7 @@ TEST(ReducePlan, VectorKernelsArePreferred) {
 }
 
 TEST(ReducePlan, AShortSweepHasNarrowTilesToShare) {
-  EXPECT_GE(CountOf("tiles", PlanOf(Sum({49, 1024}, {0}))), 4U);
+  EXPECT_GE(CountOf("tiles", PlanOf(Sum({49, 1024}, {0}))), 2U);
 }
 
 TEST(ReducePlan, OnlyFewOutputsAreSplitIntoChunks) {

@@ -63,8 +63,12 @@ std::optional<Subject> DrawSubject(Random& random, const ReduceKernel& kernel) {
     const Case c = RandomOperator(random, Kind::kReduce);
     ReduceRecipe recipe;
     if (MakeRecipe(c.reduction, c.datatype, pointer(c.input_quantization),
-                   pointer(c.output_quantization), &recipe) == spk_status_success &&
-        ReduceKey(recipe.storage, recipe.formula, RoleOf(kernel)) == kernel.key) {
+                   pointer(c.output_quantization), &recipe) != spk_status_success) {
+      continue;
+    }
+    if (recipe.storage == kInt8 && recipe.formula == kSum && random.OneIn(2))
+      recipe.formula = kShortSum;
+    if (ReduceKey(recipe.storage, recipe.formula, RoleOf(kernel)) == kernel.key) {
       return Subject{kernel, c, recipe};
     }
   }
@@ -181,7 +185,9 @@ std::string TryRows(Random& random, Subject& subject) {
 std::string TryColumns(Random& random, Subject& subject) {
   const size_t step = subject.kernel.min_columns;
   const size_t width = RandomCount(random, step, 10 * step);
-  const size_t rows = random.OneIn(16) ? kMaxColumnRows : RandomCount(random, 1, 12);
+  const size_t rows = random.OneIn(16) ? (subject.recipe.formula == kShortSum ? kMaxShortValues / 3
+                                                                              : kMaxColumnRows)
+                                       : RandomCount(random, 1, 12);
   const Bytes input = subject.Prepare(
       random, {random.Between(1, 3), RandomCount(random, 1, 3), rows, width}, {0, 2});
   return Accumulation(random, subject, false).Run(input);

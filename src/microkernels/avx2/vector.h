@@ -75,6 +75,9 @@ struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
                    : sizeof(Narrow) == 2 ? _mm256_cvtepu16_epi32(half)
                                          : _mm256_cvtepu32_epi64(half));
   }
+  static SPK_INLINE Shorts MultiplyHigh(Shorts a, Shorts b) {
+    return As<Shorts>(_mm256_mulhi_epu16(As<__m256i>(a), As<__m256i>(b)));
+  }
   static SPK_INLINE Vec SumBytes(Vec bytes) {
     return As<Vec>(_mm256_sad_epu8(Raw(bytes), _mm256_setzero_si256()));
   }

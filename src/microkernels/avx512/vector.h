@@ -94,6 +94,9 @@ struct Avx512 : BaseVector<64> {
                    : sizeof(Narrow) == 2 ? _mm512_cvtepu16_epi32(half)
                                          : _mm512_cvtepu32_epi64(half));
   }
+  static SPK_INLINE Shorts MultiplyHigh(Shorts a, Shorts b) {
+    return As<Shorts>(_mm512_mulhi_epu16(As<__m512i>(a), As<__m512i>(b)));
+  }
   static SPK_INLINE Vec SumBytes(Vec bytes) {
     return As<Vec>(_mm512_sad_epu8(Raw(bytes), _mm512_setzero_si512()));
   }

@@ -15,6 +15,7 @@ struct BaseVector {
   static constexpr size_t kBytes = kVectorBytes;
   using Vec = Bits<kBytes>;
   using Floats = Vector<float, kBytes>;
+  using Shorts = Vector<uint16_t, kBytes>;
   using Words = Vector<uint32_t, kBytes>;
 
   // LookupInWindow(others, windows, indices) takes byte indices[i] of its window, where that is not
@@ -66,6 +67,13 @@ struct BaseVector {
     const auto halves = As<Vector<uint16_t, kBytes>>(bytes);
     const auto pairs = As<Words>((halves & 0xFF) + (halves >> 8));
     return As<Vec>((pairs & 0xFFFF) + (pairs >> 16));
+  }
+
+  // The upper halves of the products of unsigned 16-bit values.
+  static SPK_INLINE Shorts MultiplyHigh(Shorts a, Shorts b) {
+    const Words even = (As<Words>(a) & 0xFFFF) * (As<Words>(b) & 0xFFFF);
+    const Words odd = (As<Words>(a) >> 16) * (As<Words>(b) >> 16);
+    return As<Shorts>(even >> 16 | (odd & 0xFFFF0000));
   }
 
   static SPK_INLINE Floats Add(Floats a, Floats b) { return a + b; }

@@ -3,11 +3,17 @@
 #define SRC_MICROKERNELS_GENERIC_EXACT_INTEGERS_H_
 
 #include "src/microkernels/generic/common.h"
-#include "src/microkernels/generic/reduce_policies.h"
+#include "src/microkernels/generic/reduce.h"
 #include "src/microkernels/reduce_kernels.h"
 
 namespace spk {
 namespace {
+
+// A sum of i64 values as the sums of their 32-bit halves, which vectors can add without carries.
+struct SplitSum {
+  uint64_t low;
+  int64_t high;
+};
 
 // Two's complement. 32-bit targets have no __int128.
 struct Int128 {
@@ -18,6 +24,10 @@ struct Int128 {
   constexpr Int128(uint64_t low_bits, uint64_t high_bits) : low(low_bits), high(high_bits) {}
   constexpr explicit Int128(uint64_t value) : Int128(value, 0) {}
   constexpr explicit Int128(int64_t value) : Int128(value, value < 0 ? UINT64_MAX : 0) {}
+  constexpr explicit Int128(SplitSum sum)
+      : Int128(
+            Int128{static_cast<uint64_t>(sum.high) << 32, static_cast<uint64_t>(sum.high >> 32)} +
+            Int128(sum.low)) {}
 
   constexpr Int128 operator+(Int128 other) const {
     const uint64_t sum = low + other.low;
@@ -28,47 +38,56 @@ struct Int128 {
     return high != other.high ? high < other.high : low < other.low;
   }
 
-  // `value` is at most 2^63.
-  static constexpr Int128 Square(uint64_t value) {
-    const uint64_t upper = value >> 32;
-    const uint64_t lower = value & UINT32_MAX;
-    return Int128{lower * lower, upper * upper} + Int128{upper * lower << 33, upper * lower >> 31};
-  }
-
-  // The low bits of the quotient, truncated toward zero. The divisor is below 2^63.
-  uint64_t Over(uint64_t divisor) const {
-    if (divisor == 1) return low;
-    const bool negative = high >> 63 != 0;
-    Int128 rest = negative ? -*this : *this;
-    if (rest.high == 0) {
-      rest.low /= divisor;
-    } else if (divisor <= UINT32_MAX) {
-      // Long division by 32-bit digits. `high` is below the divisor, since a mean fits 64 bits.
-      const uint64_t upper = rest.high << 32 | rest.low >> 32;
-      rest.low =
-          (upper / divisor) << 32 | (upper % divisor << 32 | (rest.low & UINT32_MAX)) / divisor;
-    } else {
-      // Long division by bits. As the dividend is shifted out of `low`, the quotient is shifted in.
-      for (int bit = 0; bit < 64; ++bit) {
-        rest = rest + rest;
-        const uint64_t fits = rest.high >= divisor ? 1 : 0;
-        rest = {rest.low | fits, rest.high - fits * divisor};
-      }
-    }
-    return negative ? 0 - rest.low : rest.low;
+  static constexpr Int128 Product(uint64_t a, uint64_t b) {
+#ifdef __SIZEOF_INT128__
+    const __uint128_t product = static_cast<__uint128_t>(a) * b;
+    return {static_cast<uint64_t>(product), static_cast<uint64_t>(product >> 64)};
+#else
+    const uint64_t first = (a >> 32) * (b & UINT32_MAX);
+    const uint64_t second = (a & UINT32_MAX) * (b >> 32);
+    return Int128{(a & UINT32_MAX) * (b & UINT32_MAX), (a >> 32) * (b >> 32)} +
+           Int128{first << 32, first >> 32} + Int128{second << 32, second >> 32};
+#endif
   }
 };
 
-// Partial is uint64_t or Int128. The bias of a 32-bit value is 2^31.
+// Divides sums of `count` values by that count, with multiplications.
+class MeanDivider {
+ public:
+  explicit MeanDivider(uint64_t count)
+      : count_(count), reciprocal_(UINT64_MAX / count), remainder_(UINT64_MAX % count + 1) {}
+
+  // Truncates toward zero.
+  SPK_INLINE uint64_t operator()(Int128 sum) const {
+    const uint64_t sign = 0 - (sum.high >> 63);
+    Int128 rest = Int128{sum.low ^ sign, sum.high ^ sign} + Int128{sign & 1, 0};
+    // 2^64 is count_ * reciprocal_ + remainder_, and each round at least halves the rest.
+    uint64_t mean = 0;
+    do {
+      mean += rest.high * reciprocal_;
+      rest = Int128::Product(rest.high, remainder_) + Int128(rest.low);
+    } while (rest.high != 0);
+    const uint64_t estimate = Int128::Product(rest.low, reciprocal_).high;
+    mean += estimate + (rest.low - estimate * count_ >= count_ ? 1 : 0);
+    return (mean ^ sign) - sign;
+  }
+
+ private:
+  uint64_t count_;
+  uint64_t reciprocal_;
+  uint64_t remainder_;
+};
+
+// Partial is uint64_t, SplitSum or Int128. The bias of a 32-bit value is 2^31.
 template <class Partial, class Stored>
 void FinishExact(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
   const Int128 bias = sizeof(Stored) == sizeof(uint32_t)
                           ? Int128{how.values << 31, how.values >> 33}
                           : Int128{0, 0};
-  const uint64_t divisor = how.count;
+  const MeanDivider divide(how.count);
   for (size_t i = 0; i < count; ++i) {
     const Int128 sum = Int128(Load<Partial>(values + i * sizeof(Partial))) + -bias;
-    Store(target + i * sizeof(Stored), static_cast<Stored>(sum.Over(divisor)));
+    Store(target + i * sizeof(Stored), static_cast<Stored>(divide(sum)));
   }
 }
 
@@ -84,68 +103,96 @@ void FinishRoots(const uint8_t* values, uint8_t* target, size_t count, const Fin
     const uint64_t doubt = (estimate >> 50) + 1;
     uint64_t root = estimate > doubt ? estimate - doubt : 0;
     for (uint64_t step = uint64_t{2} << (63 - __builtin_clzll(doubt)); step != 0; step /= 2) {
-      if (root + step <= kHighest && !sum.IsBelow(Int128::Square(root + step))) root += step;
+      if (root + step <= kHighest && !sum.IsBelow(Int128::Product(root + step, root + step)))
+        root += step;
     }
     Store(target + i * sizeof(Stored), static_cast<Stored>(root));
   }
 }
 
-// The operations on i64 values. No instruction set has vectors of 128-bit numbers.
-struct WideSum : Sum {
-  static SPK_INLINE Int128 Widen(int64_t value) { return Int128(value); }
+// Of the halves of i64 values, widened to 64 bits. Each upper half keeps its sign.
+struct SumOfHalves : Sum {
+  template <class V, class T, class Vec>
+  static SPK_INLINE Vec Map(Vec values, Vec /*modifier*/) {
+    static constexpr Indices<V::kBytes / sizeof(T), T> kSigns(
+        [](size_t i) { return T{i % 2} << 31; });
+    const auto signs = Load<Vector<T, V::kBytes>>(kSigns.values);
+    return As<Vec>((As<Vector<T, V::kBytes>>(values) ^ signs) - signs);
+  }
 };
 
-// It stops at a sum whose root is too large for i64 anyway.
-struct WideSumSquares : Sum {
-  static SPK_INLINE Int128 Widen(int64_t value) {
-    return Int128::Square(value < 0 ? 0 - static_cast<uint64_t>(value) : value);
+template <class V>
+void SplitColumns(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+  ReduceBlock halves = block;
+  halves.width *= 2;
+  ColumnReducer<Policy<V, Widened<uint32_t>, SumOfHalves>>::Run(source, accumulators, halves);
+}
+
+inline void SplitRows(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
+  for (size_t r = 0; r < block.rows; ++r, accumulators += sizeof(SplitSum)) {
+    const uint8_t* row = source + Signed(r) * block.row_stride;
+    SplitSum sum = block.fresh ? SplitSum{0, 0} : Load<SplitSum>(accumulators);
+    for (size_t i = 0; i < block.width; ++i) {
+      const auto value = Load<int64_t>(row + i * sizeof(int64_t));
+      sum = {sum.low + static_cast<uint32_t>(value), sum.high + (value >> 32)};
+    }
+    Store(accumulators, sum);
   }
-  template <class V>
+}
+
+template <class V>
+constexpr void AddSplitSums(ReduceDraft& draft) {
+  constexpr FinishFn kFinish = FinishExact<SplitSum, uint64_t>;
+  draft.Add(AccumulatingKernel("rows", ReduceKey(kInt64, kExactSum, ReduceRole::kRows), SplitRows,
+                               kFinish, 1, 1));
+  draft.Add(AccumulatingKernel("columns", ReduceKey(kInt64, kExactSum, ReduceRole::kColumns),
+                               SplitColumns<V>, kFinish, V::kBytes / sizeof(SplitSum), kChains));
+}
+
+// Of i64 values. It stops at a sum whose root is too large for i64 anyway.
+struct WideSumSquares : Sum {
+  template <class V = void>
   static SPK_INLINE Int128 Combine(Int128 a, Int128 b) {
     constexpr Int128 kLimit = {0, uint64_t{1} << 62};
     return (a + b).IsBelow(kLimit) ? a + b : kLimit;
   }
-};
 
-template <class V, class Operation>
-class WideReducer {
- public:
-  static constexpr void Add(ReduceDraft& draft, Formula formula, FinishFn finish) {
-    draft.Add(AccumulatingKernel("rows", ReduceKey(kInt64, formula, ReduceRole::kRows), ByRows,
-                                 finish, 1, 1));
-    draft.Add(AccumulatingKernel("columns", ReduceKey(kInt64, formula, ReduceRole::kColumns),
-                                 ByColumns, finish, 1, 1));
+  // Of `count` values that lie `stride` apart.
+  static void Add(const uint8_t* source, size_t count, ptrdiff_t stride, uint8_t* accumulator,
+                  bool fresh) {
+    Int128 sum = fresh ? Int128{0, 0} : Load<Int128>(accumulator);
+    for (size_t i = 0; i < count; ++i) {
+      const auto value = Load<uint64_t>(source + Signed(i) * stride);
+      const uint64_t magnitude = value >> 63 != 0 ? 0 - value : value;
+      sum = Combine(sum, Int128::Product(magnitude, magnitude));
+    }
+    Store(accumulator, sum);
   }
 
- private:
   static void ByRows(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     for (size_t r = 0; r < block.rows; ++r) {
-      Accumulate(source + Signed(r) * block.row_stride, block.width, sizeof(int64_t),
-                 accumulators + r * sizeof(Int128), block.fresh);
+      Add(source + Signed(r) * block.row_stride, block.width, sizeof(int64_t),
+          accumulators + r * sizeof(Int128), block.fresh);
     }
   }
 
   static void ByColumns(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     for (size_t b = 0; b < block.batches; ++b) {
       for (size_t c = 0; c < block.width; ++c) {
-        Accumulate(source + Signed(b) * block.batch_stride + c * sizeof(int64_t), block.rows,
-                   block.row_stride, accumulators + (b * block.width + c) * sizeof(Int128),
-                   block.fresh);
+        Add(source + Signed(b) * block.batch_stride + c * sizeof(int64_t), block.rows,
+            block.row_stride, accumulators + (b * block.width + c) * sizeof(Int128), block.fresh);
       }
     }
   }
-
-  // Reduces `count` values that lie `stride` apart into one accumulator.
-  static SPK_INLINE void Accumulate(const uint8_t* source, size_t count, ptrdiff_t stride,
-                                    uint8_t* accumulator, bool fresh) {
-    Int128 sum = fresh ? Int128{0, 0} : Load<Int128>(accumulator);
-    for (size_t i = 0; i < count; ++i) {
-      const Int128 term = Operation::Widen(Load<int64_t>(source + Signed(i) * stride));
-      sum = Operation::template Combine<V>(sum, term);
-    }
-    Store(accumulator, sum);
-  }
 };
+
+constexpr void AddWideSumSquares(ReduceDraft& draft) {
+  constexpr FinishFn kFinish = FinishRoots<Int128, uint64_t>;
+  draft.Add(AccumulatingKernel("rows", ReduceKey(kInt64, kExactSumSquares, ReduceRole::kRows),
+                               WideSumSquares::ByRows, kFinish, 1, 1));
+  draft.Add(AccumulatingKernel("columns", ReduceKey(kInt64, kExactSumSquares, ReduceRole::kColumns),
+                               WideSumSquares::ByColumns, kFinish, 1, 1));
+}
 
 }  // namespace
 }  // namespace spk

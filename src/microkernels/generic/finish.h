@@ -18,11 +18,11 @@ SPK_OUTLINE void CopyTail(const uint8_t* source, uint8_t* target, size_t bytes) 
 // write(first, target) finishes kStep values. The last outputs go through a buffer.
 template <class V, size_t kStep, size_t kElement, class Write>
 SPK_INLINE void WriteOutputs(uint8_t* target, size_t count, Write write) {
-  uint8_t tail[kStep * kElement];
-  for (size_t i = 0; i < count; i += kStep) {
-    write(i, i + kStep <= count ? target + i * kElement : tail);
-  }
-  if (const size_t left = count % kStep; left != 0) {
+  const size_t left = count % kStep;
+  for (size_t i = 0; i < count - left; i += kStep) write(i, target + i * kElement);
+  if (left != 0) {
+    uint8_t tail[kStep * kElement];
+    write(count - left, tail);
     CopyTail<V>(tail, target + (count - left) * kElement, left * kElement);
   }
 }
@@ -114,8 +114,9 @@ class Requantizer {
   double highest_;
 };
 
-template <class V, class Stored>
-void FinishQuantized(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
+template <class V, class Stored, class Accumulator = uint32_t>
+SPK_OUTLINE void FinishQuantized(const uint8_t* values, uint8_t* target, size_t count,
+                                 const Finishing& how) {
   constexpr size_t kStep = V::kBytes / sizeof(uint32_t);
   using Pairs = Vector<uint64_t, V::kBytes>;
   using Reals = Vector<double, V::kBytes>;
@@ -129,10 +130,48 @@ void FinishQuantized(const uint8_t* values, uint8_t* target, size_t count, const
     return As<Pairs>(requantize(As<Reals>(sums | As<uint64_t>(kRounder)) - offset));
   };
   WriteOutputs<V, kStep, sizeof(Stored)>(target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
-    const auto sums = Load<Pairs>(values + first * sizeof(uint32_t));
+    const uint8_t* from = values + first * sizeof(Accumulator);
+    const auto sums = sizeof(Accumulator) == sizeof(uint32_t)
+                          ? Load<Pairs>(from)
+                          : As<Pairs>(V::template LoadWidened<uint16_t>(from));
     const Pairs both = (finish(sums & UINT32_MAX) & UINT32_MAX) | finish(sums >> 32) << 32;
     const auto results = As<typename V::Words>(both) + zero_point;
     Store(to, __builtin_convertvector(__builtin_convertvector(results, Shorts), Outputs));
+  });
+}
+
+// With equal scales, as pooling layers mostly have, the formula needs only 16-bit integers.
+template <class V>
+void FinishShortSums(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
+  using Shorts = typename V::Shorts;
+  using SignedShorts = Vector<int16_t, V::kBytes>;
+  if (how.scale != 1) return FinishQuantized<V, uint8_t, uint16_t>(values, target, count, how);
+  assert(how.values <= kMaxShortValues);
+  const auto divisor = static_cast<uint16_t>(how.count);
+  const auto bias = static_cast<uint16_t>(how.count == 1 ? how.bias * how.values : how.bias);
+  const auto zero_point = static_cast<uint16_t>(how.zero_point);
+  const SignedShorts lowest = SignedShorts{} + static_cast<int16_t>(how.lowest);
+  const SignedShorts highest = SignedShorts{} + static_cast<int16_t>(how.highest);
+  // unbiased(sums) is the output less its zero point.
+  const auto write = [&](auto unbiased) SPK_LAMBDA {
+    WriteOutputs<V, V::kBytes / 2, 1>(target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
+      auto results = As<SignedShorts>(unbiased(Load<Shorts>(values + 2 * first)) + zero_point);
+      results = results > lowest ? results : lowest;
+      results = results < highest ? results : highest;
+      Store(to, __builtin_convertvector(As<Shorts>(results), Vector<uint8_t, V::kBytes / 2>));
+    });
+  };
+  if (divisor == 1) return write([&](Shorts sums) SPK_LAMBDA { return sums - bias; });
+  // This reciprocal is exact for dividends below 2^15.
+  const int shift = 31 - __builtin_clz(divisor - 1);
+  const Shorts reciprocal =
+      Shorts{} + static_cast<uint16_t>(((0x10000U << shift) - 1) / divisor + 1);
+  const auto half = static_cast<uint16_t>(divisor / 2);
+  const auto may_tie = static_cast<uint16_t>(1 - divisor % 2);
+  write([&](Shorts sums) SPK_LAMBDA {
+    const Shorts rounded_up = V::MultiplyHigh(sums + half, reciprocal) >> shift;
+    const auto is_tie = As<Shorts>(rounded_up * divisor == sums + half);
+    return (rounded_up - bias) & ~(is_tie & may_tie);
   });
 }
 

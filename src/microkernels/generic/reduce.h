@@ -160,7 +160,6 @@ class ColumnReducer {
                               finish, P::kStep, kChains);
   }
 
- private:
   static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     assert(block.rows <= kMaxColumnRows && (block.width >= P::kStep || !block.fresh));
     const ColumnReducer reducer(block);
@@ -170,6 +169,7 @@ class ColumnReducer {
     }
   }
 
+ private:
   // Field by field: a vector load of what the caller has just written would have to wait.
   SPK_INLINE explicit ColumnReducer(const ReduceBlock& block)
       : block_{block.width,        block.rows,  block.row_stride, block.batches,

@@ -57,6 +57,8 @@ constexpr void AddCommonReductions(ReduceDraft& draft) {
       RowReducer<Policy<V, Plain<uint8_t>, Sum, uint32_t>>::Describe(kInt8, kSum, kFinishBytes));
   draft.Add(ColumnReducer<Policy<V, Widened<uint8_t>, Sum, uint32_t>>::Describe(kInt8, kSum,
                                                                                 kFinishBytes));
+  draft.Add(ColumnReducer<Policy<V, Widened<uint8_t>, Sum>>::Describe(kInt8, kShortSum,
+                                                                      FinishShortSums<V>));
   AddPlain<V, Plain<uint8_t>, ModifiedMax, true>(draft, kInt8, kModifiedMax);
 }
 
@@ -76,6 +78,7 @@ constexpr void AddAllReductions(ReduceDraft& draft) {
   AddRowsAndColumns<Policy<V, Widened<uint32_t>, SaturatingSumSquares>>(
       draft, kInt32, kExactSumSquares, FinishRoots<uint64_t, uint32_t>);
   AddWrapping<V, uint64_t>(draft, kInt64);
+  AddSplitSums<V>(draft);
 }
 
 }  // namespace

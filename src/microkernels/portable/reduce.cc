@@ -9,9 +9,7 @@ constexpr ReduceDraft Kernels() {
   AddAllReductions<Portable>(draft);
   // No instruction set does these much better.
   AddPlain<Portable, Plain<uint64_t>, Product>(draft, kInt64, kProduct);
-  WideReducer<Portable, WideSum>::Add(draft, kExactSum, FinishExact<Int128, uint64_t>);
-  WideReducer<Portable, WideSumSquares>::Add(draft, kExactSumSquares,
-                                             FinishRoots<Int128, uint64_t>);
+  AddWideSumSquares(draft);
   return draft;
 }
 

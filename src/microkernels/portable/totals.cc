@@ -57,7 +57,7 @@ void CombineNeighbours(uint8_t* totals, size_t count, size_t length) {
 template <class Operation, class Accumulator>
 void Clear(uint8_t* accumulators, size_t count) {
   Accumulator identity = {};
-  if constexpr (!std::is_same_v<Accumulator, Int128>) {
+  if constexpr (std::is_arithmetic_v<Accumulator>) {
     identity = Operation::template kIdentity<Accumulator>;
   }
   for (size_t i = 0; i < count; ++i) Store(accumulators + i * sizeof(identity), identity);
@@ -156,6 +156,7 @@ constexpr TotalKernels Table() {
   AddFloat<Plain<double>>(kernels[kF64]);
   kernels[kInt8][kSum] =
       TotalOf<Sum, uint32_t, uint64_t>(FinishQuantizedTotals<uint8_t>, INT32_MAX / UINT8_MAX);
+  kernels[kInt8][kShortSum] = TotalOf<Sum, uint16_t, uint16_t>(FinishShortSums<Portable>, 0);
   kernels[kInt8][kModifiedMax] = OwnTotalOf<Max, Plain<uint8_t>>();
   kernels[kInt16][kSum] =
       TotalOf<Sum, uint32_t, uint64_t>(FinishQuantizedTotals<uint16_t>, INT32_MAX / UINT16_MAX);
@@ -166,7 +167,8 @@ constexpr TotalKernels Table() {
   kernels[kInt32][kExactSumSquares] =
       TotalOf<SaturatingSumSquares, uint64_t, uint64_t>(FinishRoots<uint64_t, uint32_t>, 0);
   AddWrapping<uint64_t>(kernels[kInt64]);
-  kernels[kInt64][kExactSum] = TotalOf<Sum, Int128, Int128>(FinishExact<Int128, uint64_t>, 0);
+  kernels[kInt64][kExactSum] =
+      TotalOf<Sum, SplitSum, Int128>(FinishExact<Int128, uint64_t>, INT32_MAX);
   kernels[kInt64][kExactSumSquares] =
       TotalOf<WideSumSquares, Int128, Int128>(FinishRoots<Int128, uint64_t>, 0);
   return table;

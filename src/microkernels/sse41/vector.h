@@ -38,6 +38,9 @@ struct Sse41 : OneLaneVector, LanewiseChannels<Sse41> {
                    : sizeof(Narrow) == 2 ? _mm_cvtepu16_epi32(half)
                                          : _mm_cvtepu32_epi64(half));
   }
+  static SPK_INLINE Shorts MultiplyHigh(Shorts a, Shorts b) {
+    return As<Shorts>(_mm_mulhi_epu16(As<__m128i>(a), As<__m128i>(b)));
+  }
   static SPK_INLINE Vec SumBytes(Vec bytes) {
     return As<Vec>(_mm_sad_epu8(Raw(bytes), _mm_setzero_si128()));
   }

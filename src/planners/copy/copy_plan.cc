@@ -18,12 +18,14 @@ Job JobOfStage(const Job& job, const Box& box, size_t stage, bool is_last) {
 }  // namespace
 
 void CopyPlan::PlanStages(const Job& job) {
+  stage_count_ = 1;
+  streams_ = job.streams;
+  touched_bytes_ = job.bytes;
+  if (job.bytes < 2 * kMinShuffledBytes && stages_[0].PlanOneMatrix(job.cpu, nest_)) return;
   const StageQuote direct = Stage::Quote(job, nest_);
   CountTouchedBytes(job.bytes, direct.crossing);
-  streams_ = job.streams;
   const Route route = ChooseRoute(job, direct);
   if (route.stages() == 1) {
-    stage_count_ = 1;
     stages_[0].Plan(job, nest_, direct);
     return;
   }
@@ -50,7 +52,6 @@ bool CopyPlan::PlanMappingRows(const Cpu& cpu, size_t bytes, size_t row_bytes,
 }
 
 void CopyPlan::CountTouchedBytes(size_t bytes, size_t crossing) {
-  touched_bytes_ = bytes;
   if (nest_.depth == 0 || nest_.unit >= kCacheLine) return;
   const size_t spacing =
       std::max(Magnitude(nest_.loops[crossing].source), Magnitude(nest_.loops[0].target));

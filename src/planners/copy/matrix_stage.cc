@@ -172,6 +172,32 @@ void Stage::PlanMatrices(const Job& job, const Nest& nest, const StageQuote& quo
   }
 }
 
+bool Stage::PlanOneMatrix(const Cpu& cpu, const Nest& nest) {
+  const size_t crossing = nest.depth == 3 && nest.loops[2].source == Signed(nest.unit) ? 2 : 1;
+  if (nest.depth < 2 || nest.depth > 3) return false;
+  const Loop& down = nest.loops[0];
+  const Loop& along = nest.loops[crossing];
+  const Matrix& matrix = matrices_.matrix = {{nullptr, down.source},
+                                             {nullptr, along.target},
+                                             down.count,
+                                             along.count,
+                                             nest.unit,
+                                             along.source,
+                                             down.target,
+                                             nest.LoopOrOnce(3 - crossing),
+                                             0};
+  const MoveKernel* kernel = SelectChannels(cpu, matrix);
+  if (kernel == nullptr) kernel = SelectSquares(cpu, matrix, true, false);
+  if (kernel == nullptr) return false;
+  is_matrix_ = true;
+  source_offset_ = nest.source_offset;
+  target_offset_ = nest.target_offset;
+  matrices_.mover = {&cpu, kernel, 0};
+  matrices_.streamed_kernel = nullptr;
+  tiling_.Reset();
+  return true;
+}
+
 void Stage::CutSides(const Job& job, const StageQuote& quote) {
   Matrix& matrix = matrices_.matrix;
   const MoveKernel& kernel = *quote.kernel;

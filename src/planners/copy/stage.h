@@ -57,6 +57,9 @@ class Stage {
   static StageQuote Quote(const Job& job, Nest& nest);
   bool Plan(const Job& job, Nest& nest, const StageQuote& quote);
 
+  // Plans a small nest as a single matrix, if it is one: quotes and tiles would take longer.
+  bool PlanOneMatrix(const Cpu& cpu, const Nest& nest);
+
   size_t tiles() const { return tiling_.tiles(); }
 
   // Nothing from `source_end` on may be read. Unless `ahead` is 0, the next call's source lies that

@@ -17,11 +17,17 @@ constexpr size_t kMinFoldedBytes = size_t{8} << 10;
 
 }  // namespace
 
-void ReducePlan::Plan(const Cpu& cpu, const ReduceRecipe& recipe, TableArena& arena) {
+void ReducePlan::Plan(const Cpu& cpu, ReduceRecipe recipe, TableArena& arena) {
   outputs_ = values_ = 1;
   for (size_t i = 0; i < nest_.depth; ++i) {
     const Loop& loop = nest_.loops[i];
     (loop.target != 0 ? outputs_ : values_) *= loop.count;
+  }
+  const Loop inner = nest_.LoopOrOnce(0);
+  const bool has_rows = inner.target == 0 && inner.source == 1 && inner.count >= kLaneBytes;
+  if (recipe.storage == kInt8 && recipe.formula == kSum && values_ <= kMaxShortValues &&
+      !has_rows) {
+    recipe.formula = kShortSum;
   }
   cpu_ = &cpu;
   totals_ = &kPortableTotals.kernels[recipe.storage][recipe.formula];
@@ -55,9 +61,12 @@ bool ReducePlan::PlanOneCall(const ReduceRecipe& recipe) {
       return false;
     }
   } else {
-    if (rows.target != 0 || rows.count != values_ || values_ > kMaxColumnRows ||
-        !ChooseKernel(recipe, ReduceRole::kColumns, inner.count)) {
-      return false;
+    if (rows.target != 0 || rows.count != values_ || values_ > kMaxColumnRows) return false;
+    // Dense rows narrower than any kernel can be read with the rows after them, or before them.
+    const bool is_dense = nest.depth == 2 && rows.source == Signed(inner.count * element_);
+    size_t width = inner.count;
+    while (!ChooseKernel(recipe, ReduceRole::kColumns, width)) {
+      if (!is_dense || (width *= 2) > values_ * inner.count / 2) return false;
     }
   }
   method_ = kOneCall;
@@ -209,6 +218,9 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
     fold_ = ChooseFold(columns.count, rows.count);
   }
   const bool is_one_call = reduced.depth <= 1 && kept.depth <= 2;
+  // Packing a few narrow rows takes less than the kernel would to start on each batch.
+  if (!unpacks_ && row_bytes < kLaneBytes && rows.count <= 4 && outputs_ > max_outputs_)
+    return false;
   if (fold_ == 1 && (!ChooseKernel(recipe, ReduceRole::kColumns, columns.count) ||
                      (!is_one_call && row_bytes * rows.count * batches.count < kMinCallBytes))) {
     return false;
@@ -217,7 +229,7 @@ bool ReducePlan::PlanColumns(const ReduceRecipe& recipe, const Nest& kept, const
   block_.batch_stride = batches.source;
 
   // Narrow tiles let threads share a short sweep, but each row of a tile stays a long read.
-  constexpr size_t kLongRowBytes = 1024;
+  constexpr size_t kLongRowBytes = 2048;
   const size_t block = size_t{kernel_->chains} * kernel_->block_columns;
   size_t width = StepsWithin(kTileBytes, values_ * element_, columns.count);
   // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an element has at least one byte

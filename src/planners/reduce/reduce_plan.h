@@ -36,7 +36,7 @@ class ReducePlan {
  public:
   // The caller fills the nest, whose unit is the element, and then plans.
   Nest& nest() { return nest_; }
-  void Plan(const Cpu& cpu, const ReduceRecipe& recipe, TableArena& arena);
+  void Plan(const Cpu& cpu, ReduceRecipe recipe, TableArena& arena);
   // For outputs of `bytes` that each reduce no elements.
   void PlanOverNothing(const Cpu& cpu, const ReduceRecipe& recipe, size_t element, size_t bytes);
 

@@ -190,9 +190,22 @@ void ReducePlan::Run(const uint8_t* source, uint8_t* target, const Threads& thre
 // Those with buffers are not inlined, so that a run has only its own on the stack.
 __attribute__((noinline)) bool ReducePlan::RunOneCall(const uint8_t* source,
                                                       uint8_t* target) const {
-  alignas(kCacheLine) uint8_t accumulators[kAccumulatorRoom];
+  alignas(kCacheLine) uint8_t room[kAccumulatorSlack + kAccumulatorRoom];
+  uint8_t* accumulators = room + kAccumulatorSlack;
   const FloatMode mode(totals_->watch);
-  kernel_->accumulate(source + source_offset_, accumulators, block_);
+  source += source_offset_;
+  if (block_.width >= kernel_->min_columns) {
+    kernel_->accumulate(source, accumulators, block_);
+  } else {
+    ReduceBlock first = block_;
+    ReduceBlock last = block_;
+    last.rows = (kernel_->min_columns - 1) / block_.width;
+    last.fresh = false;
+    first.rows -= last.rows;
+    first.width = kernel_->min_columns;
+    kernel_->accumulate(source, accumulators, first);
+    kernel_->accumulate(source + first.rows * first.row_stride, accumulators, last);
+  }
   kernel_->finish(accumulators, target, outputs_, finishing_);
   return mode.LeftRange();
 }
