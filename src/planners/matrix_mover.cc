@@ -66,7 +66,7 @@ size_t MatrixLineCost(const Cpu& cpu, const MoveKernel& kernel, const Matrix& m)
                           ? columns * (rows * UnitCost(cpu, m.unit) + kLoopStartCost)
                           : DivideRoundingUp(rows, kernel.block_rows) *
                                 DivideRoundingUp(columns, kernel.block_columns) * kernel.block_cost;
-  return (cost + 2 * kLoopStartCost) * kCacheLine / (rows * columns * m.unit);
+  return (cost + kLoopStartCost) * kCacheLine / (rows * columns * m.unit);
 }
 
 void SkipRows(size_t count, uintptr_t& source, uintptr_t& target, Matrix& matrix) {

@@ -175,8 +175,8 @@ class Accumulation {
 
 std::string TryRows(Random& random, Subject& subject) {
   const size_t step = subject.kernel.min_columns;
-  const bool is_long = random.OneIn(12);
-  const size_t width = RandomCount(random, step, (is_long ? kMaxRowVectors - 1 : 24) * step);
+  const bool is_long = random.OneIn(40);
+  const size_t width = RandomCount(random, step, (is_long ? kMaxRowVectors - 1 : 80) * step);
   const size_t rows = is_long ? random.Between(1, 2) : RandomCount(random, 1, 24);
   const Bytes input = subject.Prepare(random, {random.Between(1, 3), 1, rows, width}, {0, 3});
   return Accumulation(random, subject, true).Run(input);

@@ -19,8 +19,10 @@ class RowReducer {
   using Vec = typename P::Vec;
   using Accumulator = typename P::Accumulator;
   static constexpr size_t kStride = P::kStep * P::kElement;
-  // Their results must fit one lane.
-  static constexpr size_t kRowsAtOnce = Smaller(kChains, kLaneBytes / sizeof(Accumulator));
+  // The results of so many rows fit one lane.
+  static constexpr size_t kRowsPerLane = Smaller(kChains, kLaneBytes / sizeof(Accumulator));
+  // Vectors that are added up apart from the rest of their row, which keeps rounding errors small.
+  static constexpr size_t kPartVectors = 64;
   static constexpr size_t kLongRowVectors = 16;
 
  public:
@@ -33,10 +35,13 @@ class RowReducer {
   static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     assert(block.width >= P::kStep && block.batches == 1);
     const RowReducer reducer(block);
-    if (reducer.whole_bytes_ >= kLongRowVectors * kStride) {
-      reducer.LongRows(source, accumulators);
-    } else {
-      reducer.ShortRows(source, accumulators);
+    if (reducer.whole_bytes_ < kLongRowVectors * kStride) {
+      return reducer.template ManyRows<false>(source, accumulators, block.rows);
+    }
+    const size_t together = block.rows - block.rows % kChains;
+    reducer.template ManyRows<true>(source, accumulators, together);
+    for (size_t r = together; r < block.rows; ++r) {
+      reducer.OneRow(source + Signed(r) * block.row_stride, accumulators + r * sizeof(Accumulator));
     }
   }
 
@@ -47,60 +52,73 @@ class RowReducer {
         tail_offset_(block.width * P::kElement - kStride),
         has_tail_(block.width % P::kStep != 0) {}
 
-  // One row at a time, with a chain for each vector of a group.
-  SPK_INLINE void LongRows(const uint8_t* source, uint8_t* accumulators) const {
-    for (size_t r = 0; r < block_.rows; ++r) {
-      const uint8_t* row = source + Signed(r) * block_.row_stride;
-      Vec chains[kChains];
+  // A chain for each of several rows, which then share the work of adding up their lanes. Memory
+  // also serves several streams much faster than one.
+  template <bool kIsLong>
+  SPK_INLINE void ManyRows(const uint8_t* source, uint8_t* accumulators, size_t count) const {
+    Stepper next_row(source, block_.row_stride);
+    for (size_t r = 0; r < count; r += kChains) {
+      const uint8_t* rows[kChains];
       SPK_UNROLL
-      for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
-      size_t done = kChains * kStride;
-      for (; done + kChains * kStride <= whole_bytes_; done += kChains * kStride) {
-        PrefetchLines<kChains * kStride>(row + done, block_.ahead);
+      for (const uint8_t*& row : rows) row = next_row();
+      if (!kIsLong && __builtin_expect(r + kChains > count, false)) {
         SPK_UNROLL
-        for (size_t i = 0; i < kChains; ++i) {
-          chains[i] = Combine(chains[i], Read(row + done + i * kStride));
-        }
+        for (size_t i = 1; i < kChains; ++i) rows[i] = r + i < count ? rows[i] : rows[0];
       }
-      if (has_tail_) chains[1] = Combine(chains[1], ReadTail(row));
-      for (; done < whole_bytes_; done += kStride) chains[0] = Combine(chains[0], Read(row + done));
-      const Vec all = Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3]));
-      Deliver<1>(all, accumulators + r * sizeof(Accumulator));
+      Vec chains[kChains];
+      AddRows<kIsLong>(rows, whole_bytes_, chains);
+      if (has_tail_) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], ReadTail(rows[i]));
+      }
+      uint8_t* target = accumulators + r * sizeof(Accumulator);
+      const Vec first = Merge<sizeof(Accumulator)>(chains[0], chains[1]);
+      const Vec second = Merge<sizeof(Accumulator)>(chains[2], chains[3]);
+      if constexpr (kRowsPerLane == kChains) {
+        Deliver<kChains>(Merge<2 * sizeof(Accumulator)>(first, second), target);
+      } else {
+        Deliver<kRowsPerLane>(first, target);
+        Deliver<kRowsPerLane>(second, target + kLaneBytes);
+      }
     }
   }
 
-  // A chain for each of several rows, which then share the work of adding up their lanes.
-  SPK_INLINE void ShortRows(const uint8_t* source, uint8_t* accumulators) const {
-    Stepper next_row(source, block_.row_stride);
-    for (size_t r = 0; r < block_.rows; r += kRowsAtOnce) {
-      const uint8_t* rows[kRowsAtOnce];
+  // As its four quarters.
+  SPK_INLINE void OneRow(const uint8_t* row, uint8_t* accumulator) const {
+    const size_t quarter = whole_bytes_ / (kChains * kStride) * kStride;
+    const uint8_t* const quarters[kChains] = {row, row + quarter, row + 2 * quarter, row + 3 * quarter};
+    Vec chains[kChains];
+    AddRows<true>(quarters, quarter, chains);
+    if (has_tail_) chains[1] = Combine(chains[1], ReadTail(row));
+    for (size_t done = kChains * quarter; done < whole_bytes_; done += kStride) {
+      chains[0] = Combine(chains[0], Read(row + done));
+    }
+    Deliver<1>(Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3])), accumulator);
+  }
+
+  template <bool kIsLong>
+  SPK_INLINE void AddRows(const uint8_t* const (&rows)[kChains], size_t bytes, Vec (&chains)[kChains]) const {
+    SPK_UNROLL
+    for (size_t i = 0; i < kChains; ++i) {
+      chains[i] = Read(rows[i]);
+      if (!kIsLong) PrefetchLines<1>(rows[i], block_.ahead);
+    }
+    size_t done = kStride;
+    while (kIsLong && done + 2 * kStride <= bytes) {
+      const size_t last = Smaller(done + kPartVectors * kStride, bytes) - 2 * kStride;
+      Vec parts[kChains];
       SPK_UNROLL
-      for (const uint8_t*& row : rows) row = next_row();
-      if (__builtin_expect(r + kRowsAtOnce > block_.rows, false)) {
+      for (size_t i = 0; i < kChains; ++i) parts[i] = ReadPair(rows[i] + done);
+      for (done += 2 * kStride; done <= last; done += 2 * kStride) {
         SPK_UNROLL
-        for (size_t i = 1; i < kRowsAtOnce; ++i) rows[i] = r + i < block_.rows ? rows[i] : rows[0];
+        for (size_t i = 0; i < kChains; ++i) parts[i] = Combine(parts[i], ReadPair(rows[i] + done));
       }
-      Vec chains[kRowsAtOnce];
       SPK_UNROLL
-      for (size_t i = 0; i < kRowsAtOnce; ++i) {
-        chains[i] = Read(rows[i]);
-        PrefetchLines<1>(rows[i], block_.ahead);
-      }
-      for (size_t done = kStride; done < whole_bytes_; done += kStride) {
-        SPK_UNROLL
-        for (size_t i = 0; i < kRowsAtOnce; ++i) {
-          chains[i] = Combine(chains[i], Read(rows[i] + done));
-        }
-      }
-      if (has_tail_) {
-        SPK_UNROLL
-        for (size_t i = 0; i < kRowsAtOnce; ++i) chains[i] = Combine(chains[i], ReadTail(rows[i]));
-      }
-      Vec all = Merge<sizeof(Accumulator)>(chains[0], chains[1]);
-      if constexpr (kRowsAtOnce == 4) {
-        all = Merge<2 * sizeof(Accumulator)>(all, Merge<sizeof(Accumulator)>(chains[2], chains[3]));
-      }
-      Deliver<kRowsAtOnce>(all, accumulators + r * sizeof(Accumulator));
+      for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], parts[i]);
+    }
+    for (; done < bytes; done += kStride) {
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], Read(rows[i] + done));
     }
   }
 
@@ -136,6 +154,7 @@ class RowReducer {
     return sizeof(typename P::Value) < sizeof(Accumulator) ? V::SumBytes(values) : values;
   }
   SPK_INLINE Vec Read(const uint8_t* source) const { return Widen(policy_.Read(source)); }
+  SPK_INLINE Vec ReadPair(const uint8_t* source) const { return Combine(Read(source), Read(source + kStride)); }
   SPK_INLINE Vec ReadTail(const uint8_t* row) const {
     return Widen(policy_.KeepTail(policy_.Read(row + tail_offset_)));
   }

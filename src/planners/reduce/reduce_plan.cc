@@ -152,7 +152,7 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
   constexpr size_t kCallBytes = size_t{32} << 10;
   const size_t wanted = std::max(StepsWithin(kTileBytes, values_ * element_, rows.count),
                                  StepsWithin(kCallBytes, row.count * element_, rows.count));
-  tiles_.Cut(kInner, rows, std::min(wanted < 8 ? wanted : RoundUp(wanted, 8), max_outputs_));
+  tiles_.Cut(kInner, rows, std::min(RoundUp(wanted, kernel_->chains), max_outputs_));
   tiles_.WalkFrom(kept, 1);
   return true;
 }
@@ -289,7 +289,7 @@ void ReducePlan::PlanColumnSweep(const Nest& reduced, size_t first, size_t width
   block_.row_stride = rows.source;
   ChooseRowsPerCall(width * fold_, fold_ == 1 ? rows.count : rows.count / fold_, rows.source);
   // Long rows are streams to run ahead in. Short ones are read out of order, a block at a time.
-  constexpr size_t kStreamBytes = 2048;
+  constexpr size_t kStreamBytes = 1024;
   const size_t block_rows = std::min(rows_per_call_ * fold_, rows.count);
   block_.ahead = width * fold_ * element_ >= kStreamBytes ? Signed(2 * kCacheLine)
                                                           : Signed(block_rows * rows.source);

@@ -20,6 +20,14 @@ struct Lane {
     return std::min(std::min(low[0], low[1]), std::min(low[2], low[3]));
   }
 
+  // INT32_MIN if all are done.
+  int32_t Highest() const {
+    const auto higher = [](Quad a, Quad b) { return (b < kDone) & (b > a) ? b : a; };
+    Quad high = Quad{} + INT32_MIN;
+    for (const Quad quad : quads) high = higher(high, quad);
+    return std::max(std::max(high[0], high[1]), std::max(high[2], high[3]));
+  }
+
   // Marks the bytes that lie in a window as done, and returns their indices.
   Lane Take(int32_t start, size_t window_bytes) {
     using Unsigned = uint32_t __attribute__((vector_size(sizeof(Quad))));
@@ -95,39 +103,41 @@ bool ProgramWriter::AddStore(size_t first, size_t bytes, size_t target) {
     missing.lanes[lane].Constants().StoreLowBytes(record + sizeof(ShuffleStore) +
                                                   lane * kLaneBytes);
   }
-  const uint8_t* first_term = arena_.top();
-  size_t terms = AddTerms(loading_, missing, windows_ == 1 ? vector_bytes_ : terms_, true);
-  if (terms == SIZE_MAX && windows_ != 1) {
-    arena_.ReleaseFrom(first_term);
-    ChooseLoading(missing);
-    terms = AddTerms(loading_, missing, terms_, true);
-  }
+  const Loading loading = windows_ == 1 ? ShuffleStore::kEachWindow : ChooseLoading(missing);
+  const size_t terms = AddTerms(loading, missing, vector_bytes_, true);
   if (terms == SIZE_MAX) return false;
-  const ShuffleStore store = {static_cast<int32_t>(target), static_cast<uint16_t>(terms), loading_};
+  const ShuffleStore store = {static_cast<int32_t>(target), static_cast<uint16_t>(terms), loading};
   std::memcpy(record, &store, sizeof(store));
-  cost_ += StoreCost(cpu_, kernel_, group_.size, TermsCost(kernel_, loading_, terms));
+  cost_ += StoreCost(cpu_, kernel_, group_.size, TermsCost(kernel_, loading, terms));
   return cost_ < budget_;
 }
 
-void ProgramWriter::ChooseLoading(const Missing& missing) {
-  loading_ = ShuffleStore::kEachWindow;
-  terms_ = AddTerms(loading_, missing, vector_bytes_, false);
-  const bool may_read_vector =
-      request_.piece_strides == nullptr && readable_.size() >= vector_bytes_;
+ShuffleStore::Loading ProgramWriter::ChooseLoading(const Missing& missing) const {
+  const int32_t lowest[] = {missing.lanes[0].Lowest(), missing.lanes[1].Lowest()};
+  const int32_t highest[] = {missing.lanes[0].Highest(), missing.lanes[1].Highest()};
+  const bool may_read_vector = request_.piece_strides == nullptr && readable_.size() >= vector_bytes_;
+  // Most stores need one term, which the ends of each lane's sources show without counting.
+  for (const Loading loading : {ShuffleStore::kRepeatedWindow, ShuffleStore::kAdjacentWindows, ShuffleStore::kEachWindow}) {
+    const auto holds = [&](size_t window) {
+      const int32_t start = WindowStart(loading, lowest, window);
+      return start <= lowest[window] && highest[window] < int64_t{start} + Signed(window_bytes_);
+    };
+    if ((loading != ShuffleStore::kAdjacentWindows || may_read_vector) && holds(0) && holds(1)) return loading;
+  }
+  Loading best = ShuffleStore::kEachWindow;
+  size_t cheapest = TermsCost(kernel_, best, AddTerms(best, missing, vector_bytes_, false));
   for (const Loading loading : {ShuffleStore::kRepeatedWindow, ShuffleStore::kAdjacentWindows}) {
     if (loading == ShuffleStore::kAdjacentWindows && !may_read_vector) continue;
-    const size_t cheapest = TermsCost(kernel_, loading_, terms_);
-    size_t most = 0;
-    while (TermsCost(kernel_, loading, most + 1) < cheapest) ++most;
-    const size_t terms = most != 0 ? AddTerms(loading, missing, most, false) : SIZE_MAX;
-    if (terms == SIZE_MAX) continue;
-    loading_ = loading;
-    terms_ = terms;
+    const size_t terms = AddTerms(loading, missing, (cheapest - 1) / TermsCost(kernel_, loading, 1), false);
+    if (terms == SIZE_MAX || TermsCost(kernel_, loading, terms) >= cheapest) continue;
+    best = loading;
+    cheapest = TermsCost(kernel_, loading, terms);
   }
+  return best;
 }
 
 // Returns how many terms supply the missing bytes, or SIZE_MAX if `most` do not, or do not fit.
-size_t ProgramWriter::AddTerms(Loading loading, const Missing& missing, size_t most, bool writes) {
+size_t ProgramWriter::AddTerms(Loading loading, const Missing& missing, size_t most, bool writes) const {
   const size_t lanes = vector_bytes_ / kLaneBytes;
   Missing left;
   for (size_t lane = 0; lane < lanes; ++lane) left.lanes[lane] = missing.lanes[lane];

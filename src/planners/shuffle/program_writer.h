@@ -47,8 +47,8 @@ class ProgramWriter {
   using Loading = ShuffleStore::Loading;
   struct Missing;
 
-  void ChooseLoading(const Missing& missing);
-  size_t AddTerms(Loading loading, const Missing& missing, size_t most, bool writes);
+  Loading ChooseLoading(const Missing& missing) const;
+  size_t AddTerms(Loading loading, const Missing& missing, size_t most, bool writes) const;
   int32_t WindowStart(Loading loading, const int32_t* lowest, size_t window) const;
 
   const Cpu& cpu_;
@@ -62,9 +62,6 @@ class ProgramWriter {
   const size_t budget_;
   Span readable_;
   size_t cost_ = 0;
-  // The last choice, which the next store keeps if it needs no more terms.
-  Loading loading_ = ShuffleStore::kEachWindow;
-  size_t terms_ = 0;
 };
 
 }  // namespace spk
