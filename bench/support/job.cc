@@ -94,14 +94,25 @@ size_t Total(const std::vector<spk_view>& views, Measure measure) {
   return total;
 }
 
-template <typename Pointer, typename Byte>
-void LayOut(const std::vector<spk_view>& views, size_t element_size, Byte* next,
-            std::vector<Pointer>& pointers) {
-  pointers.clear();
+// The tensors of one side, 0 for input and 1 for output, one after another as the case places them.
+std::vector<void*> LayOut(const Case& spec, size_t side, const std::vector<spk_view>& views,
+                          const Region& region) {
+  const size_t element_size = ElementSize(spec);
+  std::vector<size_t> offsets;
+  size_t next = 0, span = 0;
   for (const spk_view& view : views) {
-    pointers.push_back(next);
-    next += view.capacity * element_size / kCacheLine * kCacheLine + kTensorGap;
+    const size_t bytes = view.capacity * element_size;
+    offsets.push_back(next);
+    span = next + bytes;
+    next += bytes / kCacheLine * kCacheLine + kTensorGap;
   }
+  const bool at_page_end = spec.contains("page_end") && spec.at("page_end").at(side).get<bool>();
+  const size_t misalignment = spec.at("misalign").at(side);
+  uint8_t* first = at_page_end ? region.end() - span : region.begin() + misalignment % kCacheLine;
+  std::vector<void*> pointers;
+  pointers.reserve(offsets.size());
+  for (const size_t offset : offsets) pointers.push_back(first + offset);
+  return pointers;
 }
 
 }  // namespace
@@ -265,10 +276,10 @@ void Job::BindBroadcast(const Shape& shape) {
   };
 }
 
-void Job::Place(const Arena& arena) {
-  const Shape misalign = spec_.value("misalign", Shape{0, 0});
-  LayOut(input_views_, element_size_, arena.input() + misalign.at(0) % kCacheLine, inputs_);
-  LayOut(output_views_, element_size_, arena.output() + misalign.at(1) % kCacheLine, outputs_);
+void Job::Place(const Arena& arena, size_t misalignment) {
+  if (!spec_.contains("misalign")) spec_["misalign"] = Shape(2, misalignment);
+  inputs_ = LayOut(spec_, 0, input_views_, arena.input());
+  outputs_ = LayOut(spec_, 1, output_views_, arena.output());
   Setup();
 }
 
@@ -327,11 +338,11 @@ std::vector<Job> LoadJobs(const std::vector<std::string>& sources, const std::st
   return jobs;
 }
 
-Arena PlaceAll(std::vector<Job>& jobs) {
+Arena PlaceAll(std::vector<Job>& jobs, size_t misalignment) {
   size_t region_bytes = 0;
   for (const Job& job : jobs) region_bytes = std::max(region_bytes, job.RegionBytes());
   Arena arena(region_bytes);
-  for (Job& job : jobs) job.Place(arena);
+  for (Job& job : jobs) job.Place(arena, misalignment);
   return arena;
 }
 

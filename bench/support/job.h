@@ -17,8 +17,9 @@ class Job {
   // Creates and reshapes the operator. Throws if the case is malformed or refused.
   explicit Job(const Case& spec);
 
-  // Lays the tensors out in the arena, and sets the operator up.
-  void Place(const Arena& arena);
+  // Lays the tensors out in the arena, and sets the operator up. A case without "misalign" takes
+  // `misalignment` into its spec, so that it replays alike.
+  void Place(const Arena& arena, size_t misalignment);
 
   void Reshape() const { Check(reshape_(op_.get())); }
   void Setup() const;
@@ -62,15 +63,14 @@ class Job {
   std::function<spk_status(spk_operator_t)> reshape_;
   // The elements that the operator uses of each buffer.
   std::vector<spk_view> input_views_, output_views_;
-  std::vector<const void*> inputs_;
-  std::vector<void*> outputs_;
+  std::vector<void*> inputs_, outputs_;
 };
 
 // The cases of all sources (see LoadCases) whose title contains `only`.
 std::vector<Job> LoadJobs(const std::vector<std::string>& sources, const std::string& only);
 
 // An arena that holds any one of the jobs, with all of them placed in it.
-Arena PlaceAll(std::vector<Job>& jobs);
+Arena PlaceAll(std::vector<Job>& jobs, size_t misalignment = 0);
 
 }  // namespace spk::bench
 

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kHugePage = size_t{2} << 20;
 // Keeps input and output off the same cache sets, as two separate allocations usually are.
 constexpr size_t kOutputSkew = 549 * kCacheLine;
-constexpr int kByteNotInInput = 0xFF;
+constexpr uint8_t kInputByte = 0x3C, kByteNotInInput = 0xFF;
 
 // Stops the compiler from dropping the work that led to `pointer`.
 void Keep(const void* pointer) { asm volatile("" : : "r"(pointer) : "memory"); }
@@ -39,26 +39,33 @@ struct LineCounter {
 
 }  // namespace
 
-Arena::Arena(size_t region_bytes) {
-  const size_t stride = (region_bytes + kOutputSkew) / kHugePage * kHugePage + kHugePage;
-  void* block = nullptr;
-  if (posix_memalign(&block, kHugePage, 2 * stride) != 0) throw std::bad_alloc();
-  block_.reset(block);
+Region::Region(size_t bytes, size_t skew, uint8_t fill) {
+  const size_t usable = (skew + bytes) / kHugePage * kHugePage + kHugePage;
+  // The extra huge page is room to align in, and what is left of it stays inaccessible.
+  const size_t mapped = usable + kHugePage;
+  void* mapping = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  mapping_.reset(mapping, [mapped](void* pointer) { munmap(pointer, mapped); });
+  uint8_t* start =
+      static_cast<uint8_t*>(mapping) + -reinterpret_cast<uintptr_t>(mapping) % kHugePage;
+  if (mprotect(start, usable, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
-  madvise(block, 2 * stride, MADV_HUGEPAGE);  // As NumPy does, and so the peers' buffers.
+  madvise(start, usable, MADV_HUGEPAGE);  // As NumPy does, and so the peers' buffers.
 #endif
-  input_ = static_cast<uint8_t*>(block);
-  output_ = input_ + stride + kOutputSkew;
-  std::memset(input_, 0x3C, region_bytes);
-  std::memset(output_, 0, region_bytes);
+  std::memset(start, fill, usable);
+  begin_ = start + skew;
+  end_ = start + usable;
 }
+
+Arena::Arena(size_t region_bytes)
+    : input_(region_bytes, 0, kInputByte), output_(region_bytes, kOutputSkew, 0) {}
 
 void Arena::Copy(size_t bytes) const {
-  std::memcpy(output_, input_, bytes);
-  Keep(output_);
+  std::memcpy(output_.begin(), input_.begin(), bytes);
+  Keep(output_.begin());
 }
 
-void Arena::Scan(size_t bytes) const { Keep(std::memchr(input_, kByteNotInInput, bytes)); }
+void Arena::Scan(size_t bytes) const { Keep(std::memchr(input_.begin(), kByteNotInInput, bytes)); }
 
 size_t BytesTouched(const spk_view& view, size_t element_size) {
   std::vector<Axis> axes;

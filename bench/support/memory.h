@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 
 #include "stridepack/view.h"
@@ -12,6 +11,23 @@
 namespace spk::bench {
 
 inline constexpr size_t kCacheLine = 64;
+// How far into a cache line malloc's large blocks start.
+inline constexpr size_t kMallocMisalignment = 16;
+
+// Touched memory that starts at a cache line, and ends at a page with an untouched page behind it.
+class Region {
+ public:
+  // At least `bytes`, which start `skew` bytes into a huge page.
+  Region(size_t bytes, size_t skew, uint8_t fill);
+
+  uint8_t* begin() const { return begin_; }
+  uint8_t* end() const { return end_; }
+
+ private:
+  std::shared_ptr<void> mapping_;
+  uint8_t* begin_;
+  uint8_t* end_;
+};
 
 // An input and an output region, allocated and touched once and then shared by all cases, so that
 // no page fault is timed. The input is finite and normal when read as any float type.
@@ -19,17 +35,15 @@ class Arena {
  public:
   explicit Arena(size_t region_bytes);
 
-  const uint8_t* input() const { return input_; }
-  uint8_t* output() const { return output_; }
+  const Region& input() const { return input_; }
+  const Region& output() const { return output_; }
 
   // The two halves of the floor.
   void Copy(size_t bytes) const;
   void Scan(size_t bytes) const;
 
  private:
-  std::unique_ptr<void, decltype(&std::free)> block_{nullptr, std::free};
-  uint8_t* input_;
-  uint8_t* output_;
+  Region input_, output_;
 };
 
 // The bytes, in whole cache lines, that hold the view's elements.

@@ -11,7 +11,8 @@
 namespace spk::bench {
 namespace {
 
-constexpr size_t kMaxInnerExtent = 130, kMaxStep = 8, kMaxPieces = 16, kMaxPad = 16;
+constexpr size_t kMaxInnerExtent = 130, kMaxTinyExtent = 8, kMaxStep = 8, kMaxPad = 16;
+constexpr size_t kMaxRepeats = 16, kFewPieces = 16, kMaxPieces = 1000;
 constexpr std::array kMovedTypes = {"u8", "f16", "u24", "f32", "f64", "c128"};
 constexpr std::array kReducedTypes = {"f32", "f32", "f32", "f16", "f16", "bf16", "f64",
                                       "i8",  "i8",  "u8",  "i16", "i32", "i64"};
@@ -19,6 +20,17 @@ constexpr std::array kReducedTypes = {"f32", "f32", "f32", "f16", "f16", "bf16",
 constexpr size_t kCommonReductions = 4;
 
 size_t FloorPowerOfTwo(size_t n) { return size_t{1} << std::ilogb(static_cast<double>(n)); }
+
+// Sets one extent, and shrinks the longest others so that the size stays about the same.
+void Lengthen(Shape& shape, size_t axis, size_t extent) {
+  const size_t others = std::max<size_t>(ElementCount(shape) / extent, 1);
+  shape[axis] = 1;
+  while (ElementCount(shape) > others) {
+    size_t& longest = *std::max_element(shape.begin(), shape.end());
+    longest = (longest + 1) / 2;
+  }
+  shape[axis] = extent;
+}
 
 }  // namespace
 
@@ -39,6 +51,12 @@ Int64s RandomCases::Permutation(size_t rank) {
   return perm;
 }
 
+Int64s RandomCases::Transposition(size_t rank) {
+  Int64s perm;
+  while (std::is_sorted(perm.begin(), perm.end())) perm = Permutation(rank);
+  return perm;
+}
+
 std::vector<size_t> RandomCases::SomeAxes(size_t rank) {
   std::vector<size_t> axes;
   while (axes.empty()) {
@@ -49,12 +67,16 @@ std::vector<size_t> RandomCases::SomeAxes(size_t rank) {
   return axes;
 }
 
+size_t RandomCases::DrawElementCount(const Case& spec) {
+  return LogUniform(min_bytes_, max_bytes_) / ElementSize(spec);
+}
+
 Shape RandomCases::DrawShape(const Case& spec, size_t rank) {
   const size_t style = Uniform(0, 2);
   const auto styled = [style](size_t n) {
     return style == 0 ? n : style == 1 ? (n - 1) | 1 : FloorPowerOfTwo(n);
   };
-  size_t left = LogUniform(min_bytes_, max_bytes_) / ElementSize(spec);
+  size_t left = DrawElementCount(spec);
   Shape shape(rank);
   // Short rows are where libraries fall off cliffs, so they get more than their share.
   shape.back() = styled(OneIn(2) ? LogUniform(1, kMaxInnerExtent) : Uniform(1, kMaxInnerExtent));
@@ -64,6 +86,14 @@ Shape RandomCases::DrawShape(const Case& spec, size_t rank) {
     const double limit = std::pow(left, 2.0 / static_cast<double>(axis + 1));
     shape[axis] = styled(axis == 0 ? left : LogUniform(1, static_cast<size_t>(limit)));
   }
+  return shape;
+}
+
+Shape RandomCases::DrawTinyAxes(const Case& spec) {
+  Shape shape(Uniform(2, 3));
+  for (size_t& extent : shape) extent = LogUniform(2, kMaxTinyExtent);
+  const size_t long_extent = std::max<size_t>(DrawElementCount(spec) / ElementCount(shape), 1);
+  shape.insert(shape.begin() + (OneIn(2) ? 0 : 1), long_extent);
   return shape;
 }
 
@@ -82,6 +112,18 @@ Int64s RandomCases::ViewStrides(const Shape& shape) {
     strides[at] = reach * (OneIn(5) ? Step() : 1);
     const size_t margin = OneIn(3) ? LogUniform(1, shape[at]) : 0;
     reach = std::abs(strides[at]) * static_cast<int64_t>(shape[at] + margin);
+  }
+  return strides;
+}
+
+Int64s RandomCases::TransposedStrides(const Shape& shape) {
+  Int64s strides(shape.size());
+  const Int64s order = Transposition(shape.size());
+  int64_t reach = 1;
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    const auto at = static_cast<size_t>(*axis);
+    strides[at] = reach;
+    reach *= static_cast<int64_t>(shape[at]);
   }
   return strides;
 }
@@ -121,8 +163,10 @@ void RandomCases::AddPads(Case& spec, const Shape& shape) {
 void RandomCases::AddPieces(Case& spec, const Shape& shape) {
   Shape whole = shape;
   const size_t axis = SomeAxes(shape.size()).back();
-  const size_t count = LogUniform(2, kMaxPieces);
-  const size_t extent = std::max(whole[axis], count);
+  const size_t count =
+      OneIn(3) ? LogUniform(kFewPieces + 1, kMaxPieces) : LogUniform(2, kFewPieces);
+  if (whole[axis] < count) Lengthen(whole, axis, count * LogUniform(1, kMaxTinyExtent));
+  const size_t extent = whole[axis];
   Shape sizes(count, extent / count);
   if (OneIn(2)) {
     Shape cuts(count, extent - count);
@@ -138,9 +182,7 @@ void RandomCases::AddPieces(Case& spec, const Shape& shape) {
 }
 
 void RandomCases::AddPermutation(Case& spec, const Shape& shape) {
-  Int64s perm;
-  while (std::is_sorted(perm.begin(), perm.end())) perm = Permutation(shape.size());
-  spec["perm"] = perm;
+  spec["perm"] = Transposition(shape.size());
 }
 
 void RandomCases::AddReduction(Case& spec, const Shape& shape) {
@@ -181,7 +223,7 @@ void RandomCases::AddBlocks(Case& spec, const Shape& /*shape*/) {
 void RandomCases::AddRepeats(Case& spec, const Shape& shape) {
   Shape input = shape, repeats(shape.size(), 1);
   for (const size_t axis : SomeAxes(shape.size())) {
-    repeats[axis] = LogUniform(2, kMaxPieces);
+    repeats[axis] = LogUniform(2, std::clamp<size_t>(shape[axis], 2, kMaxRepeats));
     input[axis] = std::max<size_t>(shape[axis] / repeats[axis], 1);
   }
   spec["shape"] = input;
@@ -191,6 +233,19 @@ void RandomCases::AddRepeats(Case& spec, const Shape& shape) {
 void RandomCases::AddTarget(Case& spec, const Shape& shape) {
   for (const size_t axis : SomeAxes(shape.size())) spec["shape"][axis] = 1;
   spec["target"] = shape;
+}
+
+void RandomCases::AddPlacement(Case& spec) {
+  if (OneIn(2)) {
+    const size_t unit = spec["op"] == "reduce" ? ElementSize(spec) : 1;
+    for (int side = 0; side < 2; ++side) {
+      spec["misalign"].push_back(unit * Uniform(1, kCacheLine / unit - 1));
+    }
+  }
+  if (OneIn(6)) {
+    const size_t sides = Uniform(1, 3);
+    spec["page_end"] = {(sides & 1) != 0, (sides & 2) != 0};
+  }
 }
 
 Case RandomCases::Draw(const std::string& op) {
@@ -212,16 +267,14 @@ Case RandomCases::Draw(const std::string& op) {
   Case spec;
   spec["op"] = op;
   spec["dtype"] = op == "reduce" ? Pick(kReducedTypes) : Pick(kMovedTypes);
-  const Shape shape = DrawShape(spec, Uniform(2, 5));
+  const bool tiny_axes = (op == "transpose" || op == "tile" || op == "broadcast") && OneIn(3);
+  const Shape shape = tiny_axes ? DrawTinyAxes(spec) : DrawShape(spec, Uniform(2, 5));
   spec["shape"] = shape;
   (this->*adders.at(op))(spec, shape);
-  if ((op == "pad" || op == "reduce") && OneIn(8)) spec["input_strides"] = ViewStrides(shape);
-  if (OneIn(2)) {
-    const size_t unit = op == "reduce" ? ElementSize(spec) : 1;
-    for (int side = 0; side < 2; ++side) {
-      spec["misalign"].push_back(unit * Uniform(1, kCacheLine / unit - 1));
-    }
+  if ((op == "pad" || op == "reduce") && OneIn(3)) {
+    spec["input_strides"] = OneIn(3) ? ViewStrides(shape) : TransposedStrides(shape);
   }
+  AddPlacement(spec);
   return spec;
 }
 

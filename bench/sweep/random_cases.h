@@ -13,9 +13,7 @@ inline constexpr const char* kAllOperators =
     "slice,strided_slice,pad,split,concat,transpose,reduce,copy,depth_to_space,space_to_depth,"
     "tile,broadcast";
 
-// Element sizes are 1, 2, 3, 4, 8 and 16; inner extents 1 to 130; steps 1 to 8 either way; pieces
-// 2 to 16. A third of the shapes have odd extents and so odd strides, and a third powers of two.
-// Half of the cases have misaligned buffers. Sizes are even on a logarithmic scale.
+// bench/README.md says what is drawn. Sizes are even on a logarithmic scale.
 class RandomCases {
  public:
   RandomCases(uint64_t seed, size_t min_bytes, size_t max_bytes)
@@ -34,12 +32,20 @@ class RandomCases {
     return choices[Uniform(0, choices.size() - 1)];
   }
   Int64s Permutation(size_t rank);
+  // A permutation that moves some axis.
+  Int64s Transposition(size_t rank);
   // Never none, and the inner axes more often than the outer.
   std::vector<size_t> SomeAxes(size_t rank);
+  size_t DrawElementCount(const Case& spec);
+  // A third of the shapes have odd extents and so odd strides, and a third powers of two.
   Shape DrawShape(const Case& spec, size_t rank);
+  // One long axis, first or second, among two or three tiny ones.
+  Shape DrawTinyAxes(const Case& spec);
   int64_t Step();
   // Strides of a window of a larger tensor, perhaps with steps and with its axes in another order.
   Int64s ViewStrides(const Shape& shape);
+  // Strides of a dense tensor with its axes in another order.
+  Int64s TransposedStrides(const Shape& shape);
 
   void AddIndex(Case& spec, const Shape& shape);
   void AddPads(Case& spec, const Shape& shape);
@@ -50,6 +56,7 @@ class RandomCases {
   void AddBlocks(Case& spec, const Shape& shape);
   void AddRepeats(Case& spec, const Shape& shape);
   void AddTarget(Case& spec, const Shape& shape);
+  void AddPlacement(Case& spec);
 
   std::mt19937_64 engine_;
   size_t min_bytes_, max_bytes_;
