@@ -52,10 +52,6 @@ struct RowMover {
             const Loop& outer) const {
     KernelFor(unit, inner).run.rows(source, target, unit, inner, outer);
   }
-
-  void EndTask() const {
-    if (streams) FinishStreaming();
-  }
 };
 
 }  // namespace spk

@@ -23,7 +23,8 @@ class RowReducer {
   static constexpr size_t kRowsPerLane = Smaller(kChains, kLaneBytes / sizeof(Accumulator));
   // Vectors that are added up apart from the rest of their row, which keeps rounding errors small.
   static constexpr size_t kPartVectors = 64;
-  static constexpr size_t kLongRowVectors = 16;
+  static constexpr size_t kMediumRowVectors = 16;
+  static constexpr size_t kLongRowVectors = kChains * kPartVectors;
 
  public:
   static constexpr ReduceKernel Describe(Storage storage, Formula formula, FinishFn finish) {
@@ -35,13 +36,18 @@ class RowReducer {
   static void Run(const uint8_t* source, uint8_t* accumulators, const ReduceBlock& block) {
     assert(block.width >= P::kStep && block.batches == 1);
     const RowReducer reducer(block);
-    if (reducer.whole_bytes_ < kLongRowVectors * kStride) {
+    const size_t vectors = block.width / P::kStep;
+    if (vectors < kMediumRowVectors) {
       return reducer.template ManyRows<false>(source, accumulators, block.rows);
     }
-    const size_t together = block.rows - block.rows % kChains;
+    // Caches serve medium rows best in order. Memory serves several long streams much faster than
+    // one: four rows, or the four quarters of one.
+    const bool is_long = vectors >= kLongRowVectors;
+    const size_t together = is_long ? block.rows - block.rows % kChains : 0;
     reducer.template ManyRows<true>(source, accumulators, together);
     for (size_t r = together; r < block.rows; ++r) {
-      reducer.OneRow(source + Signed(r) * block.row_stride, accumulators + r * sizeof(Accumulator));
+      reducer.OneRow(source + Signed(r) * block.row_stride, accumulators + r * sizeof(Accumulator),
+                     is_long);
     }
   }
 
@@ -52,8 +58,7 @@ class RowReducer {
         tail_offset_(block.width * P::kElement - kStride),
         has_tail_(block.width % P::kStep != 0) {}
 
-  // A chain for each of several rows, which then share the work of adding up their lanes. Memory
-  // also serves several streams much faster than one.
+  // A chain for each of several rows, which then share the work of adding up their lanes.
   template <bool kIsLong>
   SPK_INLINE void ManyRows(const uint8_t* source, uint8_t* accumulators, size_t count) const {
     Stepper next_row(source, block_.row_stride);
@@ -83,21 +88,36 @@ class RowReducer {
     }
   }
 
-  // As its four quarters.
-  SPK_INLINE void OneRow(const uint8_t* row, uint8_t* accumulator) const {
-    const size_t quarter = whole_bytes_ / (kChains * kStride) * kStride;
-    const uint8_t* const quarters[kChains] = {row, row + quarter, row + 2 * quarter, row + 3 * quarter};
+  SPK_INLINE void OneRow(const uint8_t* row, uint8_t* accumulator, bool by_quarters) const {
+    constexpr size_t kBlock = kChains * kStride;
+    const size_t blocks_bytes = whole_bytes_ - whole_bytes_ % kBlock;
     Vec chains[kChains];
-    AddRows<true>(quarters, quarter, chains);
-    if (has_tail_) chains[1] = Combine(chains[1], ReadTail(row));
-    for (size_t done = kChains * quarter; done < whole_bytes_; done += kStride) {
-      chains[0] = Combine(chains[0], Read(row + done));
+    if (by_quarters) {
+      const size_t quarter = blocks_bytes / kChains;
+      AddRows<true>({row, row + quarter, row + 2 * quarter, row + 3 * quarter}, quarter, chains);
+    } else {
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
+      PrefetchLines<kBlock>(row, block_.ahead);
+      for (size_t done = kBlock; done < blocks_bytes; done += kBlock) {
+        PrefetchLines<kBlock>(row + done, block_.ahead);
+        SPK_UNROLL
+        for (size_t i = 0; i < kChains; ++i)
+          chains[i] = Combine(chains[i], Read(row + done + i * kStride));
+      }
+    }
+    if (has_tail_) chains[kChains - 1] = Combine(chains[kChains - 1], ReadTail(row));
+    SPK_UNROLL
+    for (size_t i = 0; i < kChains - 1; ++i) {
+      const size_t done = blocks_bytes + i * kStride;
+      if (done < whole_bytes_) chains[i] = Combine(chains[i], Read(row + done));
     }
     Deliver<1>(Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3])), accumulator);
   }
 
   template <bool kIsLong>
-  SPK_INLINE void AddRows(const uint8_t* const (&rows)[kChains], size_t bytes, Vec (&chains)[kChains]) const {
+  SPK_INLINE void AddRows(const uint8_t* const (&rows)[kChains], size_t bytes,
+                          Vec (&chains)[kChains]) const {
     SPK_UNROLL
     for (size_t i = 0; i < kChains; ++i) {
       chains[i] = Read(rows[i]);
@@ -154,7 +174,9 @@ class RowReducer {
     return sizeof(typename P::Value) < sizeof(Accumulator) ? V::SumBytes(values) : values;
   }
   SPK_INLINE Vec Read(const uint8_t* source) const { return Widen(policy_.Read(source)); }
-  SPK_INLINE Vec ReadPair(const uint8_t* source) const { return Combine(Read(source), Read(source + kStride)); }
+  SPK_INLINE Vec ReadPair(const uint8_t* source) const {
+    return Combine(Read(source), Read(source + kStride));
+  }
   SPK_INLINE Vec ReadTail(const uint8_t* row) const {
     return Widen(policy_.KeepTail(policy_.Read(row + tail_offset_)));
   }

@@ -87,9 +87,13 @@ void SegmentPlan::PlanPad(const Cpu& cpu, TableArena& arena) {
   if (!PlanPaddedRows() || row.body < kCacheLine || (row.before | row.body | row.after) % 4 != 0) {
     PlanBlockShuffle(arena);
   }
-  if (row_kernel_ != kBySegment) return;
-  PlanBorderShuffle(arena);
-  PlanRowShuffles(arena);
+  if (row_kernel_ == kBySegment) {
+    PlanBorderShuffle(arena);
+    PlanRowShuffles(arena);
+  }
+  if (row_kernel_ != kBorderShuffle || row.body < 16 * kCacheLine) {
+    ChooseUnpacking(axes_[0].stride == Signed(unit_) ? row.body : unit_);
+  }
 }
 
 void SegmentPlan::PlanBorders(const Cpu& cpu, bool has_rows, TableArena& arena) {

@@ -42,6 +42,8 @@ void SegmentPlan::PlanPieces(const Cpu& cpu, bool splits, const Piece* pieces, s
     CutIntoTiles(row_kernel_ == kJoinShuffle ? row_bytes : RoundUp(range, kCacheLine), 1, strip, 1);
   }
 
+  if (!splits && rows != 1) ChooseUnpacking(mean_bytes);
+
   // Also beside a transpose, which an unwanted output rules out at run time.
   uint32_t widths = 1;  // that have been tried
   for (const Piece* piece = pieces; splits && piece != pieces + count; ++piece) {

@@ -76,6 +76,7 @@ class SegmentPlan {
 
   void Reset(const Cpu& cpu);
   void CutIntoTiles(size_t range, size_t least_range, size_t strip, size_t least_strip);
+  void ChooseUnpacking(size_t segment_bytes);
   void AddSegmentShuffle(size_t unit, const Loop& along, size_t total_bytes, TableArena& arena);
 
   void CutPad();
@@ -100,6 +101,7 @@ class SegmentPlan {
   size_t piece_count_;
   bool splits_;
   bool skips_body_;
+  bool unpacks_;
 
   size_t cut_level_;
   Tiling tiling_;  // its source offsets number the positions outside that level, and its target

@@ -9,6 +9,7 @@ void SegmentPlan::Reset(const Cpu& cpu) {
   mover_ = {&cpu, ShouldStream(cpu, bytes())};
   row_kernel_ = kBySegment;
   shuffle_count_ = 0;
+  unpacks_ = false;
 }
 
 // A tile takes a range of the cut level, at a strip of the positions outside it. A strip of more
@@ -19,6 +20,19 @@ void SegmentPlan::CutIntoTiles(size_t range, size_t least_range, size_t strip, s
   tiling_.Reset();
   tiling_.Cut(kRange, {axes_[cut_level_].size(), 0, 1}, range, least_range);
   tiling_.Cut(kStrip, {outside, 1, 0}, strip, least_strip);
+}
+
+// Only the kernel for long segments can stream. Other tiles can be unpacked by it, if they are
+// contiguous in the whole.
+void SegmentPlan::ChooseUnpacking(size_t segment_bytes) {
+  const SegmentAxis& cut = axes_[cut_level_];
+  const size_t range = tiling_.MostSteps(kRange);
+  const size_t strip = tiling_.MostSteps(kStrip);
+  unpacks_ =
+      mover_.streams &&
+      (row_kernel_ != kBySegment || segment_bytes < 4 * mover_.cpu->streamed_rows->min_columns) &&
+      (strip == 1 || range == cut.size()) && strip * range * cut.step_bytes <= Scratch::kBytes;
+  if (unpacks_) mover_.streams = false;
 }
 
 void SegmentPlan::AddSegmentShuffle(size_t unit, const Loop& along, size_t total_bytes,
@@ -39,7 +53,20 @@ class SegmentPlan::Sweep {
   Sweep(const SegmentPlan& plan, const void* const* parts, uint8_t* whole, RowKernel row_kernel)
       : plan_(plan), parts_(parts), whole_(whole), row_kernel_(row_kernel) {}
 
-  void Tile(const TileCursor& tile) const {
+  void Tiles(size_t begin, size_t end, uint8_t* buffer) const {
+    TileCursor tile(plan_.tiling_, begin);
+    for (size_t i = begin; i < end; ++i, tile.Next()) Tile(tile, buffer);
+  }
+
+  // Not inlined, so that only these have the scratch on their stack.
+  __attribute__((noinline)) void UnpackTiles(size_t begin, size_t end) const {
+    Scratch scratch;
+    Tiles(begin, end, scratch.Take(Scratch::kBytes));
+  }
+
+ private:
+  // With a buffer, the tile is made there and then streamed.
+  void Tile(const TileCursor& tile, uint8_t* buffer) const {
     Place place = {0, whole_, kOnce, kOnce, plan_.skips_body_};
     bool is_constant = false;
     size_t outside = tile.source();
@@ -56,11 +83,20 @@ class SegmentPlan::Sweep {
       place.rows = {tile.Steps(kStrip), axis.stride, Signed(axis.step_bytes)};
     }
     const size_t begin = tile.target();
-    if (is_constant) return Fill(plan_.cut_level_, place, begin, tile.Steps(kRange));
-    Range(plan_.cut_level_, place, begin, begin + tile.Steps(kRange));
+    const size_t count = tile.Steps(kRange);
+    const size_t step_bytes = plan_.axes_[plan_.cut_level_].step_bytes;
+    uint8_t* start = place.whole + begin * step_bytes;
+    place.whole = buffer != nullptr ? buffer : start;
+    if (is_constant) {
+      Fill(plan_.cut_level_, place, 0, count);
+    } else {
+      Range(plan_.cut_level_, place, begin, begin + count);
+    }
+    if (buffer == nullptr) return;
+    RowMover{plan_.mover_.cpu, true}.Move(buffer, start, place.rows.count * count * step_bytes,
+                                          kOnce, kOnce);
   }
 
- private:
   // The start of an axis, and the two innermost loops outside it.
   struct Place {
     ptrdiff_t offset;  // in the part
@@ -74,7 +110,7 @@ class SegmentPlan::Sweep {
     return static_cast<const uint8_t*>(parts_[0]) + place.offset;
   }
 
-  // Makes positions [begin, end) of an axis.
+  // Makes positions [begin, end) of an axis. In the whole, the place is that of `begin`.
   // NOLINTNEXTLINE(misc-no-recursion): once for each axis
   void Range(size_t level, const Place& place, size_t begin, size_t end) const {
     const SegmentAxis& axis = plan_.axes_[level];
@@ -93,32 +129,33 @@ class SegmentPlan::Sweep {
       const bool skips = place.skips_body && axis.InBody(position);
       if (period != 0 && (position - begin) / 2 >= period && !skips) {
         const bool stops_at_body = place.skips_body && position < axis.before;
-        count = Double(axis, place, position - begin - (position - begin) % period, position,
-                       stops_at_body ? std::min(end, axis.before) : end);
+        count = Double(axis, place, period, position - begin,
+                       (stops_at_body ? std::min(end, axis.before) : end) - position);
         continue;
       }
       const Segment segment = axis.SegmentAt(plan_.mode_, position);
       count = std::min(segment.count, end - position);
       if (segment.part == Segment::kConstant) {
-        Fill(level, place, position, count);
+        Fill(level, place, position - begin, count);
       } else if (level != 0 || !skips) {
         Copy(level,
              {place.offset + Signed(segment.start) * axis.stride,
-              place.whole + position * axis.step_bytes, place.rows, place.planes, skips},
+              place.whole + (position - begin) * axis.step_bytes, place.rows, place.planes, skips},
              {count, segment.step * axis.stride, Signed(axis.step_bytes)});
       }
     }
   }
 
-  // A pad much longer than its axis would be many short segments. This copies from `distance` back
-  // in the whole instead, which doubles what is done. Returns the positions that it made.
-  size_t Double(const SegmentAxis& axis, const Place& place, size_t distance, size_t position,
-                size_t end) const {
-    const size_t count = std::min(distance, end - position);
+  // A pad much longer than its axis would be many short segments. This copies the whole periods of
+  // the `done` positions instead, up to `most`. Returns the positions that it made.
+  size_t Double(const SegmentAxis& axis, const Place& place, size_t period, size_t done,
+                size_t most) const {
+    const size_t distance = done - done % period;
+    const size_t count = std::min(distance, most);
     const auto in_whole = [](const Loop& loop) {
       return Loop{loop.count, loop.target, loop.target};
     };
-    uint8_t* to = place.whole + position * axis.step_bytes;
+    uint8_t* to = place.whole + done * axis.step_bytes;
     plan_.mover_.Move(to - distance * axis.step_bytes, to, count * axis.step_bytes,
                       in_whole(place.rows), in_whole(place.planes));
     return count;
@@ -207,7 +244,7 @@ class SegmentPlan::Sweep {
       if (part == nullptr || piece->bytes == 0 || part == whole_ + piece->offset) continue;
       const size_t first = std::max(begin, piece->offset);
       const size_t width = std::min(end, piece->offset + piece->bytes) - first;
-      uint8_t* in_whole = whole_ + row * row_bytes + first;
+      uint8_t* in_whole = place.whole + (row - place.offset) * row_bytes + (first - begin);
       uint8_t* in_part = part + row * piece->bytes + (first - piece->offset);
       if (!plan_.splits_) {
         plan_.mover_.Move(in_part, in_whole, width, {rows, Signed(piece->bytes), Signed(row_bytes)},
@@ -226,10 +263,10 @@ class SegmentPlan::Sweep {
     const size_t unit = plan_.pieces_[0].bytes;
     const Matrix matrix = plan_.MatrixOfPieces(parts_ + begin / unit, (end - begin) / unit, rows);
     if (plan_.splits_) {
-      plan_.transposer_.Move(AddressOf(whole + begin), row * unit, matrix,
+      plan_.transposer_.Move(AddressOf(whole), row * unit, matrix,
                              AddressOf(whole_) + plan_.bytes());
     } else {
-      plan_.transposer_.Move(row * unit, AddressOf(whole + begin), matrix, 0);
+      plan_.transposer_.Move(row * unit, AddressOf(whole), matrix, 0);
     }
   }
 
@@ -251,9 +288,8 @@ void SegmentPlan::Run(const void* const* parts, uint8_t* whole, const Threads& t
                            std::find(parts, parts + piece_count_, nullptr) != parts + piece_count_;
   const Sweep sweep(*this, parts, whole, lacks_piece ? kBySegment : row_kernel_);
   threads.Share(tiling_.tiles(), bytes(), [&](size_t begin, size_t end) {
-    TileCursor tile(tiling_, begin);
-    for (size_t i = begin; i < end; ++i, tile.Next()) sweep.Tile(tile);
-    mover_.EndTask();
+    unpacks_ ? sweep.UnpackTiles(begin, end) : sweep.Tiles(begin, end, nullptr);
+    if (unpacks_ || mover_.streams) FinishStreaming();
   });
 }
 
@@ -279,6 +315,8 @@ void SegmentPlan::Describe(Text& text) const {
       row_shuffle_.Describe(text);
     }
   }
+  if (unpacks_)
+    text.Append(", then %s/%s", mover_.cpu->streamed_rows->name, mover_.cpu->streamed_rows->isa);
   text.Append("; unit %zu", unit_);
   for (size_t i = 0; i < depth_; ++i) {
     const SegmentAxis& axis = axes_[i];
