@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ Case = dict[str, Any]
 Arrays = list[np.ndarray]
 
 CACHE_LINE = 64
+# How far into a cache line malloc's large blocks start.
+MALLOC_MISALIGNMENT = 16
 DTYPES: dict[str, Any] = {
     "f16": np.float16,
     "f32": np.float32,
@@ -22,6 +25,9 @@ DTYPES: dict[str, Any] = {
     "i32": np.int32,
     "i64": np.int64,
 }
+
+# How far into a cache line new arrays start. A race sets it before it makes any.
+misalignment = 0
 
 
 def load(path: Path) -> list[Case]:
@@ -36,17 +42,17 @@ def family(case: Case) -> str:
     return str(case["op"]).replace("_", " ")
 
 
-def aligned(shape: Any, dtype: Any) -> np.ndarray:
-    """A zeroed, cache-line aligned array, with slack behind it because XNNPACK over-reads."""
+def zeros(shape: Any, dtype: Any) -> np.ndarray:
+    """An array at `misalignment`, with slack behind it because XNNPACK over-reads."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + 4 * CACHE_LINE, np.uint8)
     raw[:] = 0
-    start = -raw.ctypes.data % CACHE_LINE
+    start = -raw.ctypes.data % CACHE_LINE + misalignment
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
 def random_array(shape: Any, dtype: Any, seed: int = 0) -> np.ndarray:
-    rng, array = np.random.default_rng(seed), aligned(shape, dtype)
+    rng, array = np.random.default_rng(seed), zeros(shape, dtype)
     if np.issubdtype(dtype, np.integer):
         limits = np.iinfo(dtype)
         array[...] = rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
@@ -60,7 +66,11 @@ def make_inputs(case: Case) -> Arrays:
     if case["op"] == "concat":
         shape, axis = case["shape"], case["axis"]
         shapes = [[*shape[:axis], size, *shape[axis + 1 :]] for size in case["sizes"]]
-    return [random_array(shape, DTYPES[case["dtype"]], seed) for seed, shape in enumerate(shapes)]
+    inputs = [random_array(shape, DTYPES[case["dtype"]], seed) for seed, shape in enumerate(shapes)]
+    if "fill" in case:
+        for array in inputs:
+            array[...] = case["fill"]
+    return inputs
 
 
 def subscript(case: Case, rank: int) -> tuple[slice, ...]:
@@ -102,10 +112,10 @@ def source_views(case: Case, x: np.ndarray) -> Arrays | None:
     return None
 
 
-def pad(case: Case, x: np.ndarray) -> np.ndarray:
+def pad(case: Case, x: np.ndarray, numpy_pad: Callable[..., Any] = np.pad) -> np.ndarray:
     fill = {"constant_values": case["value"]} if case["mode"] == "constant" else {}
     widths = list(zip(case["before"], case["after"], strict=True))
-    padded: np.ndarray = np.pad(x, widths, case["mode"], **fill)
+    padded: np.ndarray = numpy_pad(x, widths, case["mode"], **fill)
     return padded
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from race import cases, report
-from race.cases import Arrays, Case, aligned, random_array
+from race.cases import Arrays, Case, random_array, zeros
 from race.report import OURS, Row, number
-from race.track import Step, Track, parser
+from race.step import Step
+from race.track import Track, parser
 
 SEPARATE = "separate"
 
@@ -61,9 +62,9 @@ def focus() -> Chain:
     ]
     separate.apply("concat", *parts, axis=1, sizes=[3] * 4)
 
-    out = aligned([1, 12, 320, 320], x.dtype)
+    out = zeros([1, 12, 320, 320], x.dtype)
     four = copies(zip(phases, np.split(out, 4, 1), strict=True), [out])
-    out = aligned(out.shape, x.dtype)
+    out = zeros(out.shape, x.dtype)
     source = x.reshape(3, 320, 2, 320, 2).transpose(4, 2, 0, 1, 3)
     one = copies([(source, out.reshape(source.shape))], [out])
     ways = {SEPARATE: separate, "four copies": four, "one copy": one}
@@ -83,7 +84,7 @@ def qkv_heads() -> Chain:
     ]
 
     views = [x.reshape(1, 197, 3, 12, 64)[:, :, n].transpose(perm) for n, perm in enumerate(perms)]
-    outs = [aligned(view.shape, x.dtype) for view in views]
+    outs = [zeros(view.shape, x.dtype) for view in views]
     fused = copies(zip(views, outs, strict=True), outs)
     return Chain({SEPARATE: separate, "three copies": fused}, x, views)
 
@@ -99,10 +100,10 @@ def frame_to_planes() -> Chain:
     separate.apply("transpose", rgb, perm=[2, 0, 1])
 
     source = crop[..., 2::-1].transpose(2, 0, 1)
-    out = aligned(source.shape, x.dtype)
+    out = zeros(source.shape, x.dtype)
     one = copies([(source, out)], [out])
     # Without a negative stride, which PyTorch and oneDNN cannot take.
-    out = aligned(source.shape, x.dtype)
+    out = zeros(source.shape, x.dtype)
     three = copies(zip(source, out, strict=True), [out])
     ways = {SEPARATE: separate, "one copy": one, "three copies": three}
     return Chain(ways, crop, [np.stack([crop[..., channel] for channel in (2, 1, 0)])])
@@ -111,7 +112,7 @@ def frame_to_planes() -> Chain:
 def kv_cache() -> Chain:
     """128 new tokens written head-major into a window of a cache."""
     x = random_array([1, 128, 8, 128], np.float16)
-    first, second = (aligned([1, 8, 4096, 128], x.dtype)[:, :, 1000:1128] for _ in range(2))
+    first, second = (zeros([1, 8, 4096, 128], x.dtype)[:, :, 1000:1128] for _ in range(2))
 
     separate = Way()
     separate.copy(separate.apply("transpose", x, perm=[0, 2, 1, 3])[0], first)

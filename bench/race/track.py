@@ -17,48 +17,19 @@ from typing import Any
 import numpy as np
 
 from race import cases, native
-from race.cases import Arrays, Case
 from race.engines import Engine, Run
 from race.engines.numpy import NumPy
 from race.engines.onednn import OneDnn
 from race.engines.stridepack import Stridepack
 from race.engines.xnnpack import Xnnpack
 from race.report import OURS
+from race.step import Step
 
 BATCH_SECONDS = 0.004
 # Long enough for the previous library's workers to stop spinning.
 WORKER_PAUSE_SECONDS = 0.04
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 libc = ct.CDLL(None)
-
-
-@dataclass
-class Step:
-    """One operator on its tensors. The outputs hold the right answer, which later steps read."""
-
-    case: Case
-    inputs: Arrays
-    outputs: Arrays
-
-    @staticmethod
-    def of(case: Case, inputs: Arrays, outputs: Arrays | None = None) -> "Step":
-        wanted = cases.expected(case, inputs)
-        outputs = outputs or [cases.aligned(want.shape, want.dtype) for want in wanted]
-        for output, want in zip(outputs, wanted, strict=True):
-            output[...] = want
-        return Step(case, inputs, outputs)
-
-    def is_done_by(self, run: Run) -> bool:
-        wanted = [output.copy() for output in self.outputs]
-        for output in self.outputs:
-            output[...] = 0
-        own = run()
-        results = map(np.asarray, own if isinstance(own, list) else self.outputs)
-        pairs = zip(results, wanted, strict=True)
-        right = all(cases.agrees(self.case, self.inputs, got, want) for got, want in pairs)
-        for output, want in zip(self.outputs, wanted, strict=True):
-            output[...] = want
-        return right
 
 
 @dataclass
@@ -74,8 +45,9 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     add = result.add_argument
     add("--library", required=True, help="libstridepack.so; tools/bench supplies it")
     add("--xnnpack", help="a shared library that exports XNNPACK and its pthreadpool")
-    add("--peers", default="numpy,torch,ort,onednn", help="which of these to run")
+    add("--peers", default="numpy,torch,ort,onednn,opencv,xla", help="which of these to run")
     add("--threads", type=int, default=1)
+    add("--malloc", action="store_true", help="buffers start 16 bytes into a cache line")
     add("--rounds", type=int, default=5, help="batches of each call, of which the best counts")
     add("--only", default="", help="regular expression, searched for in 'family name'")
     add("--json", type=Path, help="write the results here")
@@ -83,7 +55,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def _peer(name: str, threads: int) -> Engine:
-    # These two are imported late: they load slowly, and read the environment as they do.
+    # These four are imported late: they load slowly, and read the environment as they do.
     if name == "torch":
         from race.engines.torch import PyTorch
 
@@ -92,6 +64,14 @@ def _peer(name: str, threads: int) -> Engine:
         from race.engines.onnxruntime import OnnxRuntime
 
         return OnnxRuntime(threads)
+    if name == "opencv":
+        from race.engines.opencv import OpenCv
+
+        return OpenCv(threads)
+    if name == "xla":
+        from race.engines.xla import Xla
+
+        return Xla()
     if name not in ("numpy", "onednn"):
         sys.exit(f"unknown peer '{name}'")
     return NumPy() if name == "numpy" else OneDnn()
@@ -99,7 +79,7 @@ def _peer(name: str, threads: int) -> Engine:
 
 def _floor(read: int, written: int) -> dict[str, Entry]:
     """A memcpy of the output's size, and a read-only scan of the input lines touched."""
-    buffers = cases.aligned([max(read, written)], np.uint8), cases.aligned([written], np.uint8)
+    buffers = cases.zeros([max(read, written)], np.uint8), cases.zeros([written], np.uint8)
     zeros, target = map(native.address, buffers)
     scan, copy = (zeros, 1, ct.c_size_t(read)), (target, zeros, ct.c_size_t(written))
 
@@ -140,7 +120,11 @@ def _cpu_name() -> str:
 class Track:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, threads = options, options.threads
-        os.environ.update(OMP_NUM_THREADS=str(threads), KMP_BLOCKTIME="2")
+        cases.misalignment = cases.MALLOC_MISALIGNMENT if options.malloc else 0
+        # No library can then use more cores than the others, whatever pools it starts.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
+        os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "PJRT_NPROC", "NPROC"], str(threads)))
+        os.environ.update(KMP_BLOCKTIME="2", JAX_PLATFORMS="cpu")
         # Peers that must allocate their output then reuse memory, and fault no new pages in.
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
         libc.mallopt(M_MMAP_MAX, 0)
@@ -185,8 +169,8 @@ class Track:
         if not rows:
             sys.exit("no case to run")
         versions = {name: engine.version for name, engine in self.engines.items()}
-        threads = self.options.threads
-        results = {"cpu": _cpu_name(), "threads": threads, "versions": versions, "rows": rows}
+        settings = {"threads": self.options.threads, "malloc": self.options.malloc}
+        results = {"cpu": _cpu_name(), **settings, "versions": versions, "rows": rows}
         if self.options.json:
             self.options.json.write_text(json.dumps(results, indent=1) + "\n")
         return results

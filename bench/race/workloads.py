@@ -1,12 +1,16 @@
 """Times each case of a list in stridepack and its peers, beside the memory floor."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
 
 from race import cases, report
 from race.cases import Case
-from race.track import Step, Track, parser
+from race.step import Step
+from race.track import Track, parser
+
+OPERATORS = ("slice", "strided_slice", "pad", "split", "concat", "transpose", "reduce")
 
 
 def race(track: Track, case: Case) -> dict[str, Any]:
@@ -22,9 +26,12 @@ def main() -> None:
     arguments.add_argument("lists", nargs="*", type=Path, default=[default], help="case files")
     options = arguments.parse_args()
     listed = [case for path in options.lists for case in cases.load(path)]
+    for case in listed:
+        if case["op"] not in OPERATORS or "input_strides" in case:
+            arguments.error(f"only the sweep can run {json.dumps(case)}")
     track = Track(options)
 
-    print(f"{'us per run':38}", *(f"{name:>10}" for name in ["floor", *track.engines, "vs best"]))
+    print(f"{'us per run':46}", *(f"{name:>10}" for name in ["floor", *track.engines, "vs best"]))
     rows = []
     for case in listed:
         if not re.search(options.only, f"{cases.family(case)} {case['name']}"):
@@ -32,8 +39,8 @@ def main() -> None:
         rows.append(row := race(track, case))
         times = [row["floor"], *map(row["us"].get, track.engines)]
         cells = [*(report.number(us, 1) for us in times), report.number(report.speedup(row))]
-        print(f"{case['op']:14}{case['name']:24}", *(f"{cell:>10}" for cell in cells), flush=True)
-    print("\n" + report.markdown(track.record(rows)))
+        print(f"{case['op']:14}{case['name']:32}", *(f"{cell:>10}" for cell in cells), flush=True)
+    print("\n" + report.markdown([("This race", track.record(rows))]))
 
 
 if __name__ == "__main__":

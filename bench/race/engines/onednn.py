@@ -11,6 +11,7 @@ from race.cases import Arrays, Case
 from race.engines import Run, each
 
 CPU_ENGINE, IN_ORDER_STREAM, SOURCE, TARGET, F32, U8 = 1, 1, 1, 17, 3, 6
+MAX_RANK = 12
 
 
 class Argument(ct.Structure):
@@ -51,5 +52,8 @@ class OneDnn:
         if case["op"] == "concat":
             sources, outputs = inputs, cases.pieces(case, outputs[0])
         if sources is None or min(sources[0].strides) < 0:
+            return None
+        # An element that is not one unit takes an axis of its own.
+        if sources[0].squeeze().ndim >= MAX_RANK:
             return None
         return each(self.lib.dnnl_primitive_execute, map(self._reorder, sources, outputs))

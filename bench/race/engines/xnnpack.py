@@ -13,6 +13,7 @@ from race.native import address, shape_of, sizes
 
 REDUCTIONS = {"sum": 0, "mean": 2, "max": 4, "min": 5}
 DATATYPES = {"f32": 1, "f16": 2, "i8": 3, "u8": 4}
+MAX_RANK = 6
 
 
 class Xnnpack:
@@ -48,7 +49,7 @@ class Xnnpack:
         scales = [ct.byref(native.Quantization(*pair)) for pair in pairs]
         workspace = None
         if case["dtype"] != "f32" and case["fn"] in ("sum", "mean"):
-            workspace = cases.aligned([out.size], np.float32)
+            workspace = cases.zeros([out.size], np.float32)
             self.workspaces.append(workspace)
         axes = [ct.c_size_t(len(case["axes"])), native.int64s(case["axes"])]
         reshape = [*axes, *shape_of(x), ct.byref(ct.c_size_t())]
@@ -79,6 +80,9 @@ class Xnnpack:
         return []
 
     def prepare(self, case: Case, inputs: Arrays, outputs: Arrays) -> Run | None:
+        largest_element = 8 if case["op"] == "transpose" else 4
+        if inputs[0].ndim > MAX_RANK or inputs[0].itemsize > largest_element:
+            return None
         operators = self._operators(case, inputs, outputs)
         calls = [(op, self.pool) for op in operators]
         return each(self.lib.xnn_run_operator, calls) if calls else None
