@@ -19,6 +19,8 @@ OrtStatus* Require(int condition, const char* message) {
   return condition ? NULL : ort->CreateStatus(ORT_INVALID_ARGUMENT, message);
 }
 
+OrtStatus* OutOfMemory(void) { return ort->CreateStatus(ORT_FAIL, "out of memory"); }
+
 OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor* tensor) {
   *tensor = (struct Tensor){0};
   const OrtValue* value = NULL;
@@ -39,7 +41,8 @@ OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor
   return tensor->count == 0 ? NULL : ort->GetTensorData(value, &tensor->data);
 }
 
-OrtStatus* AllocateOutput(OrtKernelContext* context, spk_operator_t op, size_t index, void** data) {
+OrtStatus* AllocateOutput(OrtKernelContext* context, const struct spk_operator* op, size_t index,
+                          void** data) {
   size_t rank = 0;
   size_t shape[SPK_MAX_RANK];
   SPK_TRY(spk_get_output_shape(op, index, &rank, shape));
@@ -67,10 +70,11 @@ static void ParallelFor(void* context, void (*task)(void*, size_t), void* task_c
   }
 }
 
-OrtStatus* RunOnSessionThreads(const OrtKernelContext* context, spk_operator_t op) {
+OrtStatus* ApplyOnSessionThreads(const OrtKernelContext* context, const struct spk_operator* op,
+                                 const void* const* inputs, void* const* outputs) {
   struct SessionThreads threads = {context, NULL};
   /* ONNX Runtime does not tell a kernel how many threads it has. */
   const struct spk_executor executor = {ParallelFor, &threads, /*num_threads=*/0};
-  SPK_TRY(spk_run_operator_on(op, &executor));
+  SPK_TRY(spk_apply_operator(op, inputs, outputs, &executor));
   return threads.status;
 }

@@ -28,6 +28,8 @@ struct Tensor {
   size_t count;
   size_t rank;
   size_t shape[SPK_MAX_RANK];
+  /* The size of `data` if its values decide the plan, and otherwise 0. */
+  size_t parameter_bytes;
 };
 
 /* NULL for success; otherwise carries stridepack's message. */
@@ -36,12 +38,16 @@ OrtStatus* ToOrtStatus(enum spk_status status);
 /* NULL if `condition` holds; otherwise an invalid argument with that message. */
 OrtStatus* Require(int condition, const char* message);
 
+OrtStatus* OutOfMemory(void);
+
 OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor* tensor);
 
 /* Allocates output `index` in the shape that the reshaped `op` gives it. */
-OrtStatus* AllocateOutput(OrtKernelContext* context, spk_operator_t op, size_t index, void** data);
+OrtStatus* AllocateOutput(OrtKernelContext* context, const struct spk_operator* op, size_t index,
+                          void** data);
 
-/* Runs `op`, which is set up, on the session's intra-operator threads. */
-OrtStatus* RunOnSessionThreads(const OrtKernelContext* context, spk_operator_t op);
+/* Applies the reshaped `op` on the session's intra-operator threads. */
+OrtStatus* ApplyOnSessionThreads(const OrtKernelContext* context, const struct spk_operator* op,
+                                 const void* const* inputs, void* const* outputs);
 
 #endif /* STRIDEPACK_EXAMPLES_ONNXRUNTIME_BRIDGE_H_ */

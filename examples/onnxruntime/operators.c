@@ -4,28 +4,8 @@
 
 #include <stdlib.h>
 
-static OrtStatus* GetInputs(const struct Call* call, size_t count, struct Tensor* tensors) {
-  for (size_t i = 0; i < count; ++i) {
-    ORT_TRY(GetInput(call->context, i, &tensors[i]));
-  }
-  return NULL;
-}
-
 static int IsAbsentOrHas(const struct Tensor* tensor, size_t count) {
   return !tensor->present || tensor->count == count;
-}
-
-static OrtStatus* AllocateScratch(struct Call* call, size_t count, size_t size) {
-  call->scratch = calloc(count, size);
-  return call->scratch == NULL ? ort->CreateStatus(ORT_FAIL, "out of memory") : NULL;
-}
-
-/* The steps after reshape, for an operator with one input and one output. */
-static OrtStatus* SetUpAndRun(const struct Call* call, const struct Tensor* input) {
-  void* output = NULL;
-  ORT_TRY(AllocateOutput(call->context, call->op, 0, &output));
-  SPK_TRY(spk_setup_operator(call->op, input->data, output));
-  return RunOnSessionThreads(call->context, call->op);
 }
 
 /* [end_mask] */
@@ -38,10 +18,8 @@ static uint32_t EndMaskLikeOnnxRuntime(size_t count, const int64_t* ends) {
 }
 /* [end] */
 
-OrtStatus* ComputeSlice(const struct Node* node, struct Call* call) {
-  enum { kData, kStarts, kEnds, kAxes, kSteps, kCount };
-  struct Tensor in[kCount];
-  ORT_TRY(GetInputs(call, kCount, in));
+OrtStatus* PlanSlice(const struct Node* node, struct Tensor* in, spk_operator_t* op) {
+  enum { kData, kStarts, kEnds, kAxes, kSteps };
   const size_t count = in[kStarts].count;
   ORT_TRY(Require(in[kEnds].count == count && IsAbsentOrHas(&in[kAxes], count) &&
                       IsAbsentOrHas(&in[kSteps], count),
@@ -54,44 +32,30 @@ OrtStatus* ComputeSlice(const struct Node* node, struct Call* call) {
       .axes = in[kAxes].data,
       .end_mask = EndMaskLikeOnnxRuntime(count, in[kEnds].data),
   };
-  SPK_TRY(spk_create_strided_slice(node->element_size, SPK_FLAG_CLAMP_BACKWARD_BEGIN, &call->op));
-  SPK_TRY(spk_reshape_strided_slice(call->op, in[kData].rank, in[kData].shape, &spec));
-  return SetUpAndRun(call, &in[kData]);
+  SPK_TRY(spk_create_strided_slice(node->element_size, SPK_FLAG_CLAMP_BACKWARD_BEGIN, op));
+  return ToOrtStatus(spk_reshape_strided_slice(*op, in[kData].rank, in[kData].shape, &spec));
 }
 
-OrtStatus* ComputePad(const struct Node* node, struct Call* call) {
-  enum { kData, kPads, kValue, kAxes, kCount };
-  struct Tensor in[kCount];
-  ORT_TRY(GetInputs(call, kCount, in));
+OrtStatus* PlanPad(const struct Node* node, struct Tensor* in, spk_operator_t* op) {
+  enum { kData, kPads, kValue, kAxes };
   const size_t num_axes = in[kAxes].present ? in[kAxes].count : in[kData].rank;
   ORT_TRY(Require(in[kPads].count == 2 * num_axes, "pads must have two values for each axis"));
   ORT_TRY(Require(IsAbsentOrHas(&in[kValue], 1), "constant_value must be one element"));
   const int64_t* before = in[kPads].data;
   const int64_t* after = before == NULL ? NULL : before + num_axes;
-  SPK_TRY(spk_create_pad(node->element_size, node->pad_mode, SPK_FLAG_UNBOUNDED_MIRROR, &call->op));
-  SPK_TRY(spk_reshape_pad_axes(call->op, in[kData].rank, in[kData].shape, num_axes, in[kAxes].data,
-                               before, after, in[kValue].data));
-  return SetUpAndRun(call, &in[kData]);
+  SPK_TRY(spk_create_pad(node->element_size, node->pad_mode, SPK_FLAG_UNBOUNDED_MIRROR, op));
+  return ToOrtStatus(spk_reshape_pad_axes(*op, in[kData].rank, in[kData].shape, num_axes,
+                                          in[kAxes].data, before, after, in[kValue].data));
 }
 
-OrtStatus* ComputeSplit(const struct Node* node, struct Call* call) {
-  enum { kData, kSizes, kCount };
-  struct Tensor in[kCount];
-  ORT_TRY(GetInputs(call, kCount, in));
+OrtStatus* PlanSplit(const struct Node* node, struct Tensor* in, spk_operator_t* op) {
+  enum { kData, kSizes };
   /* Only here does ONNX Runtime read an empty input as an absent one. */
   ORT_TRY(Require(in[kSizes].count == 0 || in[kSizes].count == node->num_outputs,
                   "split must have one size for each output"));
-  SPK_TRY(spk_create_split(node->element_size, node->num_outputs, node->split_flags, &call->op));
-  SPK_TRY(
-      spk_reshape_split(call->op, in[kData].rank, in[kData].shape, node->axis, in[kSizes].data));
-
-  ORT_TRY(AllocateScratch(call, node->num_outputs, sizeof(void*)));
-  void** outputs = call->scratch;
-  for (size_t i = 0; i < node->num_outputs; ++i) {
-    ORT_TRY(AllocateOutput(call->context, call->op, i, &outputs[i]));
-  }
-  SPK_TRY(spk_setup_split(call->op, in[kData].data, outputs));
-  return RunOnSessionThreads(call->context, call->op);
+  SPK_TRY(spk_create_split(node->element_size, node->num_outputs, node->split_flags, op));
+  return ToOrtStatus(
+      spk_reshape_split(*op, in[kData].rank, in[kData].shape, node->axis, in[kSizes].data));
 }
 
 /* Of an empty input, ONNX Runtime reads only the extent on `axis`. The rank and the other extents
@@ -122,46 +86,37 @@ static OrtStatus* ConformEmptyInputs(size_t count, struct Tensor* in, int64_t ax
   return NULL;
 }
 
-OrtStatus* ComputeConcat(const struct Node* node, struct Call* call) {
+OrtStatus* PlanConcat(const struct Node* node, struct Tensor* in, spk_operator_t* op) {
   const size_t count = node->num_inputs;
-  ORT_TRY(AllocateScratch(call, count, sizeof(struct Tensor) + sizeof(size_t*) + sizeof(void*)));
-  struct Tensor* in = call->scratch;
-  const size_t** shapes = (const size_t**)(in + count);
-  const void** inputs = (const void**)(shapes + count);
-  ORT_TRY(GetInputs(call, count, in));
   ORT_TRY(ConformEmptyInputs(count, in, node->axis));
   for (size_t i = 0; i < count; ++i) {
     ORT_TRY(Require(in[i].rank == in[0].rank, "the inputs must have the same rank"));
-    shapes[i] = in[i].shape;
-    inputs[i] = in[i].data;
   }
-  SPK_TRY(spk_create_concat(node->element_size, count, 0, &call->op));
-  SPK_TRY(spk_reshape_concat(call->op, in[0].rank, shapes, node->axis));
-
-  void* output = NULL;
-  ORT_TRY(AllocateOutput(call->context, call->op, 0, &output));
-  SPK_TRY(spk_setup_concat(call->op, inputs, output));
-  return RunOnSessionThreads(call->context, call->op);
+  SPK_TRY(spk_create_concat(node->element_size, count, 0, op));
+  const size_t** shapes = malloc(count * sizeof(*shapes));
+  if (shapes == NULL) {
+    return OutOfMemory();
+  }
+  for (size_t i = 0; i < count; ++i) {
+    shapes[i] = in[i].shape;
+  }
+  const enum spk_status status = spk_reshape_concat(*op, in[0].rank, shapes, node->axis);
+  free(shapes);
+  return ToOrtStatus(status);
 }
 
-OrtStatus* ComputeTranspose(const struct Node* node, struct Call* call) {
-  struct Tensor data;
-  ORT_TRY(GetInputs(call, 1, &data));
+OrtStatus* PlanTranspose(const struct Node* node, struct Tensor* in, spk_operator_t* op) {
   const int64_t* perm = node->perm_size == 0 ? NULL : node->perm;
-  ORT_TRY(Require(perm == NULL || node->perm_size == data.rank, "perm must name every axis"));
-  SPK_TRY(spk_create_transpose(node->element_size, 0, &call->op));
-  SPK_TRY(spk_reshape_transpose(call->op, data.rank, data.shape, perm));
-  return SetUpAndRun(call, &data);
+  ORT_TRY(Require(perm == NULL || node->perm_size == in->rank, "perm must name every axis"));
+  SPK_TRY(spk_create_transpose(node->element_size, 0, op));
+  return ToOrtStatus(spk_reshape_transpose(*op, in->rank, in->shape, perm));
 }
 
-OrtStatus* ComputeReduceMean(const struct Node* node, struct Call* call) {
-  enum { kData, kAxes, kCount };
-  struct Tensor in[kCount];
-  ORT_TRY(GetInputs(call, kCount, in));
+OrtStatus* PlanReduceMean(const struct Node* node, struct Tensor* in, spk_operator_t* op) {
+  enum { kData, kAxes };
   /* A mean of nothing is 0 in ONNX Runtime. Ours is NaN, but our sum of nothing is 0. */
   const enum spk_reduction reduction = in[kData].count == 0 ? spk_reduce_sum : spk_reduce_mean;
-  SPK_TRY(spk_create_reduce(reduction, node->datatype, NULL, NULL, node->reduce_flags, &call->op));
-  SPK_TRY(spk_reshape_reduce(call->op, in[kData].rank, in[kData].shape, in[kAxes].count,
-                             in[kAxes].data));
-  return SetUpAndRun(call, &in[kData]);
+  SPK_TRY(spk_create_reduce(reduction, node->datatype, NULL, NULL, node->reduce_flags, op));
+  return ToOrtStatus(
+      spk_reshape_reduce(*op, in[kData].rank, in[kData].shape, in[kAxes].count, in[kAxes].data));
 }

@@ -1,4 +1,4 @@
-/* Six ONNX operators, as opset 18 and later define them, computed by stridepack. */
+/* Six ONNX operators, as opset 18 and later define them, planned by stridepack. */
 #ifndef STRIDEPACK_EXAMPLES_ONNXRUNTIME_OPERATORS_H_
 #define STRIDEPACK_EXAMPLES_ONNXRUNTIME_OPERATORS_H_
 
@@ -18,21 +18,10 @@ struct Node {
   uint32_t reduce_flags;
 };
 
-/* What one computation owns. The caller releases it, also after a failure.
- *
- * A stridepack operator serves one thread at a time, so each computation creates its own. That
- * costs one allocation, and with dynamic shapes it has to be reshaped anyway. */
-struct Call {
-  OrtKernelContext* context;
-  spk_operator_t op;
-  void* scratch;
-};
+/* Creates `*op` and reshapes it for the inputs `in`, which it may change. The caller deletes the
+ * operator, also after a failure. */
+typedef OrtStatus* Planner(const struct Node* node, struct Tensor* in, spk_operator_t* op);
 
-OrtStatus* ComputeSlice(const struct Node* node, struct Call* call);
-OrtStatus* ComputePad(const struct Node* node, struct Call* call);
-OrtStatus* ComputeSplit(const struct Node* node, struct Call* call);
-OrtStatus* ComputeConcat(const struct Node* node, struct Call* call);
-OrtStatus* ComputeTranspose(const struct Node* node, struct Call* call);
-OrtStatus* ComputeReduceMean(const struct Node* node, struct Call* call);
+Planner PlanSlice, PlanPad, PlanSplit, PlanConcat, PlanTranspose, PlanReduceMean;
 
 #endif /* STRIDEPACK_EXAMPLES_ONNXRUNTIME_OPERATORS_H_ */

@@ -1,26 +1,15 @@
 /* The library's entry point: tells ONNX Runtime each operator's inputs, outputs and types. */
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "attributes.h"
 #include "bridge.h"
-#include "operators.h"
-
-struct Signature {
-  const char* name;
-  OrtStatus* (*compute)(const struct Node* node, struct Call* call);
-  /* A letter for each input: T has the element type and I is int64. Lower case is optional, and V
-   * is any number of T. */
-  const char* inputs;
-  char output;
-  int reduces;
-};
+#include "kernel.h"
 
 static const struct Signature kSignatures[] = {
-    {"Slice", ComputeSlice, "TIIii", 'T', 0},     {"Pad", ComputePad, "TIti", 'T', 0},
-    {"Split", ComputeSplit, "Ti", 'V', 0},        {"Concat", ComputeConcat, "V", 'T', 0},
-    {"Transpose", ComputeTranspose, "T", 'T', 0}, {"ReduceMean", ComputeReduceMean, "Ti", 'T', 1},
+    {"Slice", PlanSlice, "TIIii", 'T', 0},     {"Pad", PlanPad, "TIti", 'T', 0},
+    {"Split", PlanSplit, "Ti", 'V', 0},        {"Concat", PlanConcat, "V", 'T', 0},
+    {"Transpose", PlanTranspose, "T", 'T', 0}, {"ReduceMean", PlanReduceMean, "Ti", 'T', 1},
 };
 
 struct ElementType {
@@ -58,11 +47,6 @@ struct Overload {
   const struct ElementType* type;
 };
 
-struct Kernel {
-  const struct Signature* signature;
-  struct Node node;
-};
-
 static const struct Overload* AsOverload(const OrtCustomOp* op) {
   return (const struct Overload*)op;
 }
@@ -85,7 +69,7 @@ static size_t GetOutputCount(const OrtCustomOp* op) {
 
 static ONNXTensorElementDataType GetInputType(const OrtCustomOp* op, size_t index) {
   const char letter = AsOverload(op)->signature->inputs[index];
-  return strchr("Ii", letter) ? ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64 : AsOverload(op)->type->onnx;
+  return IsInt64(letter) ? ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64 : AsOverload(op)->type->onnx;
 }
 
 static ONNXTensorElementDataType GetOutputType(const OrtCustomOp* op, size_t index) {
@@ -121,27 +105,13 @@ static int ReturnOne(const OrtCustomOp* op) {
   return 1;
 }
 
-static OrtStatus* CreateKernel(const OrtCustomOp* op, const OrtApi* api, const OrtKernelInfo* info,
-                               void** out) {
+static OrtStatus* CreateKernelForNode(const OrtCustomOp* op, const OrtApi* api,
+                                      const OrtKernelInfo* info, void** out) {
+  (void)api;
   const struct Overload* overload = AsOverload(op);
   struct Node node = {.element_size = overload->type->size, .datatype = overload->type->datatype};
   ORT_TRY(ReadAttributes(info, &node));
-  struct Kernel* kernel = malloc(sizeof(*kernel));
-  if (kernel == NULL) {
-    return api->CreateStatus(ORT_FAIL, "out of memory");
-  }
-  *kernel = (struct Kernel){overload->signature, node};
-  *out = kernel;
-  return NULL;
-}
-
-static OrtStatus* Compute(void* op_kernel, OrtKernelContext* context) {
-  const struct Kernel* kernel = op_kernel;
-  struct Call call = {.context = context};
-  OrtStatus* status = kernel->signature->compute(&kernel->node, &call);
-  spk_delete_operator(call.op);
-  free(call.scratch);
-  return status;
+  return CreateKernel(overload->signature, &node, out);
 }
 
 static const OrtCustomOp kCallbacks = {
@@ -159,9 +129,9 @@ static const OrtCustomOp kCallbacks = {
     .GetVariadicInputHomogeneity = ReturnOne,
     .GetVariadicOutputMinArity = ReturnOne,
     .GetVariadicOutputHomogeneity = ReturnOne,
-    .CreateKernelV2 = CreateKernel,
+    .CreateKernelV2 = CreateKernelForNode,
     .KernelComputeV2 = Compute,
-    .KernelDestroy = free,
+    .KernelDestroy = DestroyKernel,
 };
 
 /* All sessions share one domain, which must outlive them: it lasts until the library unloads. */

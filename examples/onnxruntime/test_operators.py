@@ -4,6 +4,7 @@ import json
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,8 @@ SHAPE = (3, 4, 5)
 
 # A node and its inputs: a list holds int64 values, and a tuple is the shape of a data tensor.
 # Unless the case says otherwise, x has SHAPE and v is one element.
-Case = tuple[str, dict[str, list[int] | tuple[int, ...]]]
+Given = dict[str, list[int] | tuple[int, ...]]
+Case = tuple[str, Given]
 CASES: list[Case] = [
     ("y = Slice(x, b, e)", {"b": [1, -3], "e": [100, -1]}),
     ("y = Slice(x, b, e, a)", {"b": [1, 0], "e": [4, 2], "a": [-1, 0]}),
@@ -103,6 +105,41 @@ REFUSALS: list[tuple[Case, str]] = [
     (("y = ReduceMean(x, a)", {"a": [3]}), "spk_reshape_reduce"),
 ]
 
+# A node, its first inputs, and changes to them that each need another plan.
+CHANGES: list[tuple[str, Given, list[Given]]] = [
+    (
+        "y = Slice(x, b, e, a, s)",
+        {"b": [0, 1], "e": [3, 4], "a": [1, 2], "s": [1, 1]},
+        [
+            {"b": [0, 2]},
+            {"e": [3, 3]},
+            {"a": [2, 1]},
+            {"s": [1, 2]},
+            {"b": [0], "e": [3], "a": [1], "s": [1]},
+            {"x": (3, 5, 4)},
+            {"x": (3, 4, 5, 2)},
+            {"x": (40, 50, 600)},
+        ],
+    ),
+    (
+        "y = Pad(x, p, v, a)",
+        {"p": [1, 0, 2, 1], "a": [0, 2]},
+        [{"p": [1, 0, 2, 2]}, {"p": [2, 1, 1, 0]}, {"a": [0, 1]}, {"x": (5, 4, 3)}],
+    ),
+    ("y, z = Split<axis = 1>(x, s)", {"s": [1, 3]}, [{"s": [3, 1]}, {"s": []}, {"x": (5, 4, 3)}]),
+    (
+        "y = Concat<axis = 1>(x, w)",
+        {"w": (3, 2, 5)},
+        [{"w": (3, 1, 5)}, {"x": (3, 2, 5), "w": SHAPE}, {"w": (3, 0, 5)}, {"w": (7, 0, 1)}],
+    ),
+    ("y = Transpose(x)", {}, [{"x": (3, 5, 4)}, {"x": (3, 4)}, {"x": ()}, {"x": (300, 700)}]),
+    (
+        "y = ReduceMean(x, a)",
+        {"a": [1]},
+        [{"a": [2]}, {"a": [1, 2]}, {"a": []}, {"x": (3, 0, 5)}, {"x": (3, 6, 5)}],
+    ),
+]
+
 
 def random_tensor(shape: tuple[int, ...], dtype: str = "float32") -> NDArray[Any]:
     return np.asarray(np.random.default_rng(shape).uniform(0, 100, shape)).astype(dtype)
@@ -131,6 +168,16 @@ def make_model(case: Case, dtype: str = "float32") -> tuple[onnx.ModelProto, Inp
     )
     opsets = [onnx.helper.make_opsetid("", 19)]
     return onnx.helper.make_model(graph, ir_version=9, opset_imports=opsets), inputs
+
+
+def changing_requests(text: str, first: Given, changes: list[Given]) -> list[Inputs]:
+    """The first inputs before each change, and each set of inputs twice, with other data."""
+    requests = []
+    for change in changes:
+        for given in (first, first | change):
+            inputs = make_model((text, given))[1]
+            requests += [inputs, inputs | {"x": np.asarray(inputs["x"] + 1)}]
+    return requests
 
 
 class OperatorsTest(unittest.TestCase):
@@ -179,6 +226,54 @@ class OperatorsTest(unittest.TestCase):
                 inputs["x"].fill(1)
                 outputs = open_stridepack(model, make_options(1)).run(None, inputs)
                 self.assert_same_outputs(outputs, [expected], means=0)
+
+    def check_changing_inputs(self, callers: int, rounds: int) -> None:
+        for text, first, changes in CHANGES:
+            with self.subTest(node=text), ThreadPoolExecutor(callers) as pool:
+                model = make_model((text, first))[0]
+                requests = changing_requests(text, first, changes) * rounds
+                builtin = open_builtin(model, make_options(1))
+                session = open_stridepack(model, make_options(2))
+                results = list(pool.map(partial(session.run, None), requests))
+                for inputs, outputs in zip(requests, results, strict=True):
+                    expected = builtin.run(None, inputs)
+                    self.assert_same_outputs(outputs, expected, means=int("ReduceMean" in text))
+
+    def test_shapes_and_parameters_change_between_runs(self) -> None:
+        self.check_changing_inputs(callers=1, rounds=1)
+
+    def test_shapes_and_parameters_differ_between_concurrent_runs(self) -> None:
+        self.check_changing_inputs(callers=6, rounds=20)
+
+    def test_concurrent_runs_of_one_plan_keep_to_their_own_buffers(self) -> None:
+        model, inputs = make_model(("y = Transpose(x)", {"x": (500, 600)}))
+        session = open_stridepack(model, make_options(2))
+
+        def run_and_compare(turn: int) -> None:
+            x = inputs["x"] + turn
+            np.testing.assert_array_equal(session.run(None, inputs | {"x": x})[0], x.T)
+
+        with ThreadPoolExecutor(max_workers=6) as callers:
+            list(callers.map(run_and_compare, range(120)))
+
+    def test_pad_value_changes_in_place_between_runs(self) -> None:
+        for dtype in ("float16", "float32", "float64"):
+            model, inputs = make_model(("y = Pad(x, p, v)", {"p": [1] * 6}), dtype)
+            session = open_stridepack(model, make_options(1))
+            for value in (0.0, -0.0, 1.0, np.nan, np.nan, 0.0):
+                with self.subTest(dtype=dtype, value=value):
+                    inputs["v"].fill(value)
+                    expected = np.pad(inputs["x"], 1, constant_values=inputs["v"])
+                    self.assertEqual(session.run(None, inputs)[0].tobytes(), expected.tobytes())
+
+    def test_refused_inputs_are_refused_again_and_spoil_no_later_run(self) -> None:
+        model, good = make_model(("y = Slice(x, b, e, a)", {"b": [1], "e": [2], "a": [0]}))
+        session = open_stridepack(model, make_options(1))
+        for _ in range(2):
+            for _ in range(2):
+                with self.assertRaisesRegex(Exception, "spk_reshape_strided_slice"):
+                    session.run(None, good | {"a": np.array([3], np.int64)})
+            self.assert_same_outputs(session.run(None, good), [good["x"][1:2]], means=0)
 
     def test_model_with_changing_shapes_from_many_threads(self) -> None:
         model = load_example_model()

@@ -1,0 +1,133 @@
+#include "kernel.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "key.h"
+
+/* A reshaped operator, and the inputs that it is right for. */
+struct Plan {
+  struct Key* key;
+  spk_operator_t op;
+};
+
+struct Kernel {
+  const struct Signature* signature;
+  struct Node node;
+  /* Runs share the lock while they apply `kept`, and take it alone only to replace it. */
+  pthread_rwlock_t lock;
+  struct Plan kept;
+};
+
+/* The arrays of one run. */
+struct Call {
+  OrtKernelContext* context;
+  size_t num_tensors;
+  struct Tensor* tensors;
+  const void** inputs;
+  void** outputs;
+};
+
+int IsInt64(char letter) { return letter == 'I' || letter == 'i'; }
+
+static int IsVariadic(const struct Kernel* kernel) { return kernel->signature->inputs[0] == 'V'; }
+
+static void ReleasePlan(struct Plan plan) {
+  free(plan.key);
+  spk_delete_operator(plan.op);
+}
+
+static OrtStatus* GetInputs(const struct Kernel* kernel, const struct Call* call) {
+  for (size_t i = 0; i < call->num_tensors; ++i) {
+    struct Tensor* tensor = &call->tensors[i];
+    ORT_TRY(GetInput(call->context, i, tensor));
+    call->inputs[i] = tensor->data;
+    if (i > 0 && !IsVariadic(kernel)) {
+      const int is_int64 = IsInt64(kernel->signature->inputs[i]);
+      tensor->parameter_bytes =
+          tensor->count * (is_int64 ? sizeof(int64_t) : kernel->node.element_size);
+    }
+  }
+  return NULL;
+}
+
+static OrtStatus* Apply(const struct Kernel* kernel, const struct spk_operator* op,
+                        const struct Call* call) {
+  for (size_t i = 0; i < kernel->node.num_outputs; ++i) {
+    ORT_TRY(AllocateOutput(call->context, op, i, &call->outputs[i]));
+  }
+  return ApplyOnSessionThreads(call->context, op, call->inputs, call->outputs);
+}
+
+/* The caller releases `plan`, also after a failure. After a success it may be the replaced one. */
+static OrtStatus* PlanAndApply(struct Kernel* kernel, const struct Call* call, struct Plan* plan) {
+  /* The key comes first, because a planner may change the tensors. */
+  plan->key = CreateKey(call->num_tensors, call->tensors);
+  if (plan->key == NULL) {
+    return OutOfMemory();
+  }
+  ORT_TRY(kernel->signature->plan(&kernel->node, call->tensors, &plan->op));
+  ORT_TRY(Apply(kernel, plan->op, call));
+  /* If another run is using the kept plan, it stays: no run waits for another's work. */
+  if (pthread_rwlock_trywrlock(&kernel->lock) == 0) {
+    const struct Plan replaced = kernel->kept;
+    kernel->kept = *plan;
+    pthread_rwlock_unlock(&kernel->lock);
+    *plan = replaced;
+  }
+  return NULL;
+}
+
+static OrtStatus* Run(struct Kernel* kernel, const struct Call* call) {
+  ORT_TRY(GetInputs(kernel, call));
+  if (pthread_rwlock_tryrdlock(&kernel->lock) == 0) {
+    const int matches = KeyMatches(kernel->kept.key, call->tensors);
+    OrtStatus* status = matches ? Apply(kernel, kernel->kept.op, call) : NULL;
+    pthread_rwlock_unlock(&kernel->lock);
+    if (matches) {
+      return status;
+    }
+  }
+  struct Plan plan = {NULL, NULL};
+  OrtStatus* status = PlanAndApply(kernel, call, &plan);
+  ReleasePlan(plan);
+  return status;
+}
+
+OrtStatus* Compute(void* op_kernel, OrtKernelContext* context) {
+  struct Kernel* kernel = op_kernel;
+  const size_t count =
+      IsVariadic(kernel) ? kernel->node.num_inputs : strlen(kernel->signature->inputs);
+  struct Tensor* tensors =
+      malloc(count * sizeof(struct Tensor) + (count + kernel->node.num_outputs) * sizeof(void*));
+  if (tensors == NULL) {
+    return OutOfMemory();
+  }
+  void** pointers = (void**)(tensors + count);
+  const struct Call call = {context, count, tensors, (const void**)pointers, pointers + count};
+  OrtStatus* status = Run(kernel, &call);
+  free(tensors);
+  return status;
+}
+
+OrtStatus* CreateKernel(const struct Signature* signature, const struct Node* node, void** out) {
+  struct Kernel* kernel = malloc(sizeof(*kernel));
+  if (kernel == NULL) {
+    return OutOfMemory();
+  }
+  *kernel = (struct Kernel){.signature = signature, .node = *node};
+  if (pthread_rwlock_init(&kernel->lock, NULL) != 0) {
+    free(kernel);
+    return OutOfMemory();
+  }
+  *out = kernel;
+  return NULL;
+}
+
+void DestroyKernel(void* op_kernel) {
+  struct Kernel* kernel = op_kernel;
+  ReleasePlan(kernel->kept);
+  pthread_rwlock_destroy(&kernel->lock);
+  free(kernel);
+}
