@@ -140,10 +140,17 @@ void RegisterReduction(const ReduceKernel& kernel) {
   const size_t entry = kernel.key / static_cast<size_t>(ReduceRole::kCount);
   const auto storage = kStorages[entry / kFormulaCount];
   const std::string variant = std::string(storage.name) + " " + kFormulas[entry % kFormulaCount];
+  Finishing finishing = {};
+  finishing.count = 1;
+  finishing.scale = 1;
+  if (RoleOf(kernel) == ReduceRole::kFewRows) {
+    const size_t row_bytes = kBytes / kMaxFewRows;
+    const ReduceBlock block = {
+        row_bytes / storage.bytes, kMaxFewRows, Signed(row_bytes), 1, 0, 0, 0, true};
+    return Register(kernel, variant, [=] { kernel.few_rows(kSource, kTarget, block, finishing); });
+  }
   for (size_t channels = kMinChannels; channels <= kMaxChannels; ++channels) {
     if (RoleOf(kernel) != PixelsOf(channels)) continue;
-    Finishing finishing = {};
-    finishing.count = 1;
     return Register(kernel, variant + " of " + std::to_string(channels), [=] {
       kernel.pixels(kSource, kTarget, kBytes / storage.bytes / channels, 0, finishing);
     });

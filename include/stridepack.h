@@ -28,8 +28,8 @@
  * Threads
  *   Any number of threads may make the calls that take a const operator at once. Any other call
  *   needs that operator to itself. Different operators may share a pool. There is no initialize
- * call: the first create detects the CPU, safely from any number of threads. Results do not depend
- * on the number of threads.
+ *   call: the first create detects the CPU, safely from any number of threads. Results do not
+ *   depend on the number of threads.
  *
  * Failures
  *   A call that fails leaves its outputs untouched, prints nothing, and sets the calling thread's
@@ -226,7 +226,8 @@ enum spk_pad_mode {
   spk_pad_wrap,      /* 1 2 3 1 2 */
 };
 
-/* Takes SPK_FLAG_BORDERS_ONLY, and SPK_FLAG_UNBOUNDED_MIRROR for reflect and symmetric. */
+/* Takes SPK_FLAG_BORDERS_ONLY, and SPK_FLAG_UNBOUNDED_MIRROR, which changes only reflect and
+ * symmetric. */
 SPK_API enum spk_status spk_create_pad(size_t element_size, enum spk_pad_mode mode, uint32_t flags,
                                        spk_operator_t* out);
 

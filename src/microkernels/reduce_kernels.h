@@ -1,6 +1,6 @@
 // The contracts of the reduction kernels.
 //
-// A reduction has three stages. Vector kernels add a bounded number of elements to narrow
+// A reduction has three phases. Vector kernels add a bounded number of elements to narrow
 // accumulators. Before those could lose accuracy or overflow, they are flushed into wide totals.
 // Last, accumulators or totals are finished into outputs.
 #ifndef SRC_MICROKERNELS_REDUCE_KERNELS_H_
@@ -37,9 +37,10 @@ enum Formula {
 // An f32 sum rounds at most 33 + 48 + 8 + 32 times on any value's way: in a part of a row, in the
 // row, across lanes, and over calls. That is within 1e-5 / 2^-24.
 constexpr size_t kMaxRowVectors = size_t{48} * 64;  // in a row of a kRows call
-constexpr size_t kMaxColumnRows = 64;              // in a kColumns call
+constexpr size_t kMaxColumnRows = 64;               // in a kColumns call
 constexpr size_t kMaxCallsPerFlush = 32;
 constexpr size_t kMaxShortValues = 128;
+constexpr size_t kMaxFewRows = 8;
 
 // Kernels may read and write this far past the accumulators that they are asked for.
 constexpr size_t kAccumulatorSlack = 128;
@@ -78,6 +79,9 @@ using FinishFn = void (*)(const uint8_t* values, uint8_t* target, size_t count, 
 using PixelsFn = void (*)(const uint8_t* source, uint8_t* target, size_t count, uint64_t modifier,
                           const Finishing&);
 
+using FewRowsFn = void (*)(const uint8_t* source, uint8_t* target, const ReduceBlock&,
+                           const Finishing&);
+
 // A descriptor's columns are a block's width, and its block_columns the elements of one vector.
 enum class ReduceRole {
   kRows,  // reduces each row into its own accumulator, and takes one batch
@@ -85,6 +89,7 @@ enum class ReduceRole {
   // it then reads the missing elements from before each row, and rewrites as many accumulators
   // before the first.
   kColumns,
+  kFewRows,  // reduces and finishes each batch's rows, of which there are at most kMaxFewRows
   // The columns are the pixels.
   kPixels2,
   kPixels3,
@@ -107,8 +112,10 @@ struct ReduceKernel : Descriptor {
 
   AccumulateFn accumulate = nullptr;
   FinishFn finish = nullptr;
-  PixelsFn pixels = nullptr;  // in place of both
-  uint8_t chains = 1;         // vectors that it works on at once
+  // Either of these takes the place of both.
+  PixelsFn pixels = nullptr;
+  FewRowsFn few_rows = nullptr;
+  uint8_t chains = 1;  // vectors that it works on at once
 };
 
 static constexpr ReduceRole RoleOf(const ReduceKernel& kernel) {
@@ -122,7 +129,7 @@ using ReduceKernels = KernelList<ReduceKernel>;
 using RedoFn = void (*)(const uint8_t* source, uint8_t* target, const Loop& outputs,
                         const Loop* reduced, size_t depth, const Finishing&);
 
-// The second stage is too rare to need an instruction set of its own.
+// The second phase is too rare to need an instruction set of its own.
 struct TotalKernel {
   // totals = accumulators if fresh, and else the two combined.
   void (*flush)(const uint8_t* accumulators, uint8_t* totals, size_t count, bool fresh);
@@ -131,7 +138,7 @@ struct TotalKernel {
   void (*combine_neighbours)(uint8_t* totals, size_t count, size_t length);
   void (*clear)(uint8_t* accumulators, size_t count);
   FinishFn finish;
-  // All three stages run under this watch. If it reports anything, `redo` follows them.
+  // All three phases run under this watch. If it reports anything, `redo` follows them.
   RangeWatch watch;
   RedoFn redo;
   uint8_t accumulator_bytes;

@@ -11,7 +11,7 @@ namespace spk {
 enum class Overlap {
   kNone,  // or none that matters
   kAlreadyInPlace,
-  kShift,  // between two windows of one buffer
+  kShift,  // between two views of one buffer
   kRefused,
 };
 

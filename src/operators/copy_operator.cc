@@ -11,16 +11,17 @@ const CopyOperator& AsCopy(const spk_operator& op) { return static_cast<const Co
 
 void Describe(const spk_operator& op, Text& text) { AsCopy(op).copy.Describe(text); }
 
-// A contiguous copy may be in place, and two windows with equal strides may interleave.
+// A contiguous copy may be in place, and two views with equal strides may interleave.
 Overlap JudgeOverlap(const spk_operator& op, ptrdiff_t distance) {
   const Nest& nest = AsCopy(op).copy.nest();
   const auto shift =
       Signed(static_cast<size_t>(distance) + nest.target_offset - nest.source_offset);
-  const bool are_windows = std::all_of(nest.loops, nest.loops + nest.depth,
-                                       [](const Loop& loop) { return loop.source == loop.target; });
-  if (!are_windows) return Overlap::kRefused;
+  const bool has_equal_strides =
+      std::all_of(nest.loops, nest.loops + nest.depth,
+                  [](const Loop& loop) { return loop.source == loop.target; });
+  if (!has_equal_strides) return Overlap::kRefused;
   if (shift == 0) return Overlap::kAlreadyInPlace;
-  if (!WindowsMeet(nest, Magnitude(shift))) return Overlap::kNone;
+  if (!ViewsMeet(nest, Magnitude(shift))) return Overlap::kNone;
   return AsCopy(op).may_shift ? Overlap::kShift : Overlap::kRefused;
 }
 

@@ -9,7 +9,7 @@ namespace spk {
 
 struct CopyOperator : InputOperator {
   CopyPlan copy;
-  bool may_shift = false;               // its windows may overlap
+  bool may_shift = false;               // its views may overlap
   uint8_t value[SPK_MAX_ELEMENT_SIZE];  // what PlanFill fills with
 
   // Copies a view of the input, whose size has been checked, to a dense output of its shape.

@@ -23,7 +23,7 @@ struct Kind {
   const char* name;
   uint32_t flags;
   // For a kind with other buffers than an input and an output, which has a setup function of its
-  // own. Checks the pointers, and changes nothing but the buffers' verdict.
+  // own. Checks the pointers, and changes nothing but buffers.overlap.
   spk_status (*check_buffers)(const spk_operator& op, Buffers& buffers) = nullptr;
 };
 

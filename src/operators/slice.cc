@@ -10,20 +10,20 @@ constexpr Kind kStridedSlice = {"strided slice", SPK_FLAG_CLAMP_BACKWARD_BEGIN};
 spk_status PlanSlice(CopyOperator& op, size_t rank, const size_t* shape, const int64_t* offsets,
                      const int64_t* sizes) {
   spk_view input;
-  spk_view window;
+  spk_view sliced;
   SPK_TRY(op.SetDenseInput(rank, shape, &input));
-  SPK_TRY(SliceView(input, offsets, sizes, &window));
-  op.PlanCopy(window);
+  SPK_TRY(SliceView(input, offsets, sizes, &sliced));
+  op.PlanCopy(sliced);
   return spk_status_success;
 }
 
 spk_status PlanStridedSlice(CopyOperator& op, size_t rank, const size_t* shape,
                             const spk_strided_slice_spec* spec) {
   spk_view input;
-  spk_view window;
+  spk_view sliced;
   SPK_TRY(op.SetDenseInput(rank, shape, &input));
-  SPK_TRY(StridedSliceView(input, spec, op.flags, &window));
-  op.PlanCopy(window);
+  SPK_TRY(StridedSliceView(input, spec, op.flags, &sliced));
+  op.PlanCopy(sliced);
   return spk_status_success;
 }
 

@@ -34,16 +34,16 @@ class TableArena {
 // The one buffer of a task, on its stack. The stages of a tile hand their data on through it.
 class Scratch {
  public:
-  // Kernels may read this far before and after each part.
+  // Kernels may read this far before and after each area.
   static constexpr size_t kSlack = 2 * kCacheLine;
-  // Of up to three parts together.
+  // Of up to three areas together.
   static constexpr size_t kBytes = size_t{25} << 10;
 
   uint8_t* Take(size_t bytes) {
-    uint8_t* part = storage_ + used_;
+    uint8_t* area = storage_ + used_;
     used_ += RoundUp(bytes, kCacheLine) + kSlack;
     assert(used_ <= sizeof(storage_));
-    return part;
+    return area;
   }
 
  private:

@@ -10,7 +10,7 @@
 
 namespace spk {
 
-// Tile needs two loops for each axis.
+// The tile operator needs two loops for each axis.
 constexpr size_t kMaxLoops = size_t{2} * SPK_MAX_RANK;
 
 // Whether `outer` takes up where `inner` ends in both buffers, so that the two are one loop.
@@ -66,7 +66,7 @@ struct Nest {
   void Wrap(Loop loop) { depth = WrapLoops(loops, depth, loop); }
 
   // Folds an innermost loop that is contiguous in both buffers into the unit.
-  void FoldUnit() {
+  void MergeUnit() {
     if (depth == 0 || loops[0].source != Signed(unit) || loops[0].target != Signed(unit)) return;
     unit *= loops[0].count;
     const size_t left = --depth;

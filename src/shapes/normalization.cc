@@ -57,7 +57,7 @@ __attribute__((cold)) spk_status NormalizeSlice(size_t rank, const size_t* offse
   nest.Reset(0);
   if (!IsEmpty(window)) {
     NestFromView(window, 1, 0, &nest);
-    nest.FoldUnit();
+    nest.MergeUnit();
   }
   // An axis's extent is the ratio of the strides outside and inside it. The unit is the last axis.
   size_t outer_stride = whole.capacity;
@@ -116,7 +116,7 @@ __attribute__((cold)) spk_status NestForTranspose(size_t rank, size_t element_si
   nest->Reset(element_size);
   if (!empty) {
     NestBetweenViews(source, target, element_size, nest);
-    nest->FoldUnit();
+    nest->MergeUnit();
   }
   if (nest->depth == 0) {
     nest->loops[nest->depth++] = {empty ? 0U : 1U, Signed(nest->unit), Signed(nest->unit)};

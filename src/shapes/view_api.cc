@@ -57,6 +57,6 @@ bool spk_view_is_contiguous(const spk_view* view) {
   if (spk::IsEmpty(*view)) return true;
   spk::Nest nest;
   spk::NestFromView(*view, 1, 0, &nest);
-  nest.FoldUnit();
+  nest.MergeUnit();
   return nest.depth == 0;
 }

@@ -209,6 +209,24 @@ std::string TryPixels(Random& random, Subject& subject, size_t channels) {
   return subject.Judge(input, target);
 }
 
+std::string TryFewRows(Random& random, Subject& subject) {
+  const size_t width =
+      RandomCount(random, subject.kernel.min_columns, 5 * subject.kernel.min_columns);
+  const size_t rows = random.Between(1, kMaxFewRows);
+  const size_t batches = random.Between(1, 3);
+  const size_t element = subject.c.element_size;
+  const Bytes input = subject.Prepare(random, {batches, rows, width}, {1});
+  const Operand source(random, input.size(), element);
+  const Operand target(random, batches * width * element, element);
+  std::memcpy(source.at(0), input.data(), input.size());
+  const auto row_bytes = Signed(width * element);
+  subject.kernel.few_rows(
+      source.at(0), target.at(0),
+      {width, rows, row_bytes, batches, Signed(rows) * row_bytes, 0, subject.recipe.modifier, true},
+      subject.recipe.finishing);
+  return subject.Judge(input, target);
+}
+
 // Without a default, so that a new role does not compile until it has a trial.
 std::string TryKernel(Random& random, const ReduceKernel& kernel) {
   std::optional<Subject> subject = DrawSubject(random, kernel);
@@ -218,6 +236,8 @@ std::string TryKernel(Random& random, const ReduceKernel& kernel) {
       return TryRows(random, *subject);
     case ReduceRole::kColumns:
       return TryColumns(random, *subject);
+    case ReduceRole::kFewRows:
+      return TryFewRows(random, *subject);
     case ReduceRole::kPixels2:
       return TryPixels(random, *subject, 2);
     case ReduceRole::kPixels3:

@@ -91,6 +91,54 @@ void FinishExact(const uint8_t* values, uint8_t* target, size_t count, const Fin
   }
 }
 
+// With few values, the parts of a sum fit doubles, and vectors can divide them as in long division.
+template <class V, class Partial, class Stored>
+void FinishFewExact(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
+  if constexpr (V::kPermutes) {
+    using Integers = Vector<int64_t, V::kBytes>;
+    using Bits64 = Vector<uint64_t, V::kBytes>;
+    using Reals = Vector<double, V::kBytes>;
+    constexpr size_t kStep = V::kBytes / sizeof(double);
+    using Outputs = Vector<Stored, kStep * sizeof(Stored)>;
+    constexpr uint64_t kMaxValues = 1 << 17;  // which keeps each number below 2^51
+    const auto divisor = static_cast<double>(static_cast<int64_t>(how.count));
+    const double reciprocal = 1 / divisor;
+    const auto to_real = [](auto integers) SPK_LAMBDA {
+      return As<Reals>(As<Bits64>(integers) + As<uint64_t>(kRounder)) - kRounder;
+    };
+    // Returns a quotient that is less than one away, and leaves the remainder.
+    const auto divide = [&](Reals& rest) SPK_LAMBDA {
+      const Reals rounded = rest * reciprocal + kRounder;
+      rest -= (rounded - kRounder) * divisor;
+      return As<Bits64>(rounded) - As<uint64_t>(kRounder);
+    };
+    const uint64_t bias = how.values << 31;
+    const auto finish = [&](size_t first, uint8_t* to) SPK_LAMBDA {
+      const uint8_t* from = values + first * sizeof(Partial);
+      Reals rest;
+      Bits64 quotients = {};
+      if constexpr (std::is_same_v<Partial, SplitSum>) {
+        typename V::Vec halves[2];
+        V::template LoadChannels<sizeof(uint64_t)>(from, halves);
+        rest = to_real(halves[1]);
+        quotients = divide(rest) << 32;
+        rest = rest * 0x1p32 + to_real(halves[0]);
+      } else {
+        rest = to_real(Load<Bits64>(from) - bias);
+      }
+      const auto means = As<Integers>(quotients + divide(rest));
+      // A true comparison is -1.
+      const Integers truncated =
+          means + (As<Integers>(rest < 0) & (means > 0)) - (As<Integers>(rest > 0) & (means < 0));
+      Store(to, __builtin_convertvector(truncated, Outputs));
+    };
+    if (how.values <= kMaxValues) {
+      return WriteOutputs<V, kStep, sizeof(Stored)>(target, count, finish);
+    }
+  }
+  FinishExact<Partial, Stored>(values, target, count, how);
+}
+
 // The largest root that Stored holds and whose square is at most the sum.
 template <class Partial, class Stored>
 void FinishRoots(const uint8_t* values, uint8_t* target, size_t count, const Finishing& /*how*/) {
@@ -142,7 +190,7 @@ inline void SplitRows(const uint8_t* source, uint8_t* accumulators, const Reduce
 
 template <class V>
 constexpr void AddSplitSums(ReduceDraft& draft) {
-  constexpr FinishFn kFinish = FinishExact<SplitSum, uint64_t>;
+  constexpr FinishFn kFinish = FinishFewExact<V, SplitSum, uint64_t>;
   draft.Add(AccumulatingKernel("rows", ReduceKey(kInt64, kExactSum, ReduceRole::kRows), SplitRows,
                                kFinish, 1, 1));
   draft.Add(AccumulatingKernel("columns", ReduceKey(kInt64, kExactSum, ReduceRole::kColumns),

@@ -1,4 +1,4 @@
-// The last stage of a reduction: from accumulators to outputs.
+// The last phase of a reduction: from accumulators to outputs.
 #ifndef SRC_MICROKERNELS_GENERIC_FINISH_H_
 #define SRC_MICROKERNELS_GENERIC_FINISH_H_
 
@@ -114,64 +114,94 @@ class Requantizer {
   double highest_;
 };
 
-template <class V, class Stored, class Accumulator = uint32_t>
+// Requantizes each Sum of a vector where it is, to the output less its zero point.
+template <class V, class Sum>
+SPK_INLINE auto RequantizeInPlace(const Finishing& how) {
+  using Packed = Vector<uint64_t, V::kBytes>;
+  using Reals = Vector<double, V::kBytes>;
+  const Requantizer requantize(how);
+  const double offset = kRounder + static_cast<uint32_t>(how.bias * how.values);
+  return [=](Vector<Sum, V::kBytes> sums) SPK_LAMBDA {
+    constexpr uint64_t kMask = static_cast<Sum>(-1);
+    Packed results = {};
+    SPK_UNROLL
+    for (size_t shift = 0; shift < 64; shift += 8 * sizeof(Sum)) {
+      // Putting a number into the rounder's low bits converts it, without moving between lanes.
+      const Packed bits = (As<Packed>(sums) >> shift & kMask) | As<uint64_t>(kRounder);
+      results |= (As<Packed>(requantize(As<Reals>(bits) - offset)) & kMask) << shift;
+    }
+    return As<Vector<Sum, V::kBytes>>(results);
+  };
+}
+
+template <class V, class Stored>
 SPK_OUTLINE void FinishQuantized(const uint8_t* values, uint8_t* target, size_t count,
                                  const Finishing& how) {
   constexpr size_t kStep = V::kBytes / sizeof(uint32_t);
-  using Pairs = Vector<uint64_t, V::kBytes>;
-  using Reals = Vector<double, V::kBytes>;
   using Shorts = Vector<uint16_t, V::kBytes / 2>;
   using Outputs = Vector<Stored, kStep * sizeof(Stored)>;
-  const Requantizer requantize(how);
-  const double offset = kRounder + static_cast<uint32_t>(how.bias * how.values);
+  const auto requantize = RequantizeInPlace<V, uint32_t>(how);
   const auto zero_point = static_cast<uint32_t>(how.zero_point);
-  // Putting a number into the rounder's low bits converts it, without moving between lanes.
-  const auto finish = [&](Pairs sums) SPK_LAMBDA {
-    return As<Pairs>(requantize(As<Reals>(sums | As<uint64_t>(kRounder)) - offset));
-  };
   WriteOutputs<V, kStep, sizeof(Stored)>(target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
-    const uint8_t* from = values + first * sizeof(Accumulator);
-    const auto sums = sizeof(Accumulator) == sizeof(uint32_t)
-                          ? Load<Pairs>(from)
-                          : As<Pairs>(V::template LoadWidened<uint16_t>(from));
-    const Pairs both = (finish(sums & UINT32_MAX) & UINT32_MAX) | finish(sums >> 32) << 32;
-    const auto results = As<typename V::Words>(both) + zero_point;
+    const auto sums = Load<typename V::Words>(values + first * sizeof(uint32_t));
+    const auto results = requantize(sums) + zero_point;
     Store(to, __builtin_convertvector(__builtin_convertvector(results, Shorts), Outputs));
   });
 }
 
+// Calls use(finish), where finish turns 16-bit sums of bytes into outputs, each in its low byte.
 // With equal scales, as pooling layers mostly have, the formula needs only 16-bit integers.
-template <class V>
-void FinishShortSums(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
+template <class V, class Use>
+SPK_INLINE void WithShortFinish(const Finishing& how, Use use) {
   using Shorts = typename V::Shorts;
   using SignedShorts = Vector<int16_t, V::kBytes>;
-  if (how.scale != 1) return FinishQuantized<V, uint8_t, uint16_t>(values, target, count, how);
   assert(how.values <= kMaxShortValues);
-  const auto divisor = static_cast<uint16_t>(how.count);
-  const auto bias = static_cast<uint16_t>(how.count == 1 ? how.bias * how.values : how.bias);
   const auto zero_point = static_cast<uint16_t>(how.zero_point);
+  if (how.scale != 1) {
+    const auto requantize = RequantizeInPlace<V, uint16_t>(how);
+    return use([&](Shorts sums) SPK_LAMBDA { return requantize(sums) + zero_point; });
+  }
   const SignedShorts lowest = SignedShorts{} + static_cast<int16_t>(how.lowest);
   const SignedShorts highest = SignedShorts{} + static_cast<int16_t>(how.highest);
-  // unbiased(sums) is the output less its zero point.
-  const auto write = [&](auto unbiased) SPK_LAMBDA {
-    WriteOutputs<V, V::kBytes / 2, 1>(target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
-      auto results = As<SignedShorts>(unbiased(Load<Shorts>(values + 2 * first)) + zero_point);
-      results = results > lowest ? results : lowest;
-      results = results < highest ? results : highest;
-      Store(to, __builtin_convertvector(As<Shorts>(results), Vector<uint8_t, V::kBytes / 2>));
-    });
+  const auto clamp = [&](Shorts unbiased) SPK_LAMBDA {
+    auto results = As<SignedShorts>(unbiased + zero_point);
+    results = results > lowest ? results : lowest;
+    return As<Shorts>(results < highest ? results : highest);
   };
-  if (divisor == 1) return write([&](Shorts sums) SPK_LAMBDA { return sums - bias; });
-  // This reciprocal is exact for dividends below 2^15.
+  const auto divisor = static_cast<uint16_t>(how.count);
+  const auto half = static_cast<uint16_t>(divisor / 2);
+  if (divisor == 1) {
+    const auto bias = static_cast<uint16_t>(how.bias * how.values);
+    return use([&](Shorts sums) SPK_LAMBDA { return clamp(sums - bias); });
+  }
   const int shift = 31 - __builtin_clz(divisor - 1);
+  // A mean that keeps its zero point needs no clamp. A tie rounds down from an even quotient.
+  if (divisor == 2 << shift && how.zero_point - how.lowest == static_cast<int32_t>(how.bias)) {
+    const auto even = static_cast<uint16_t>(how.bias % 2 * divisor);
+    const auto offset = static_cast<uint16_t>(half + how.lowest * divisor);
+    return use([&](Shorts sums) SPK_LAMBDA {
+      return (sums + offset + As<Shorts>((sums & divisor) == even)) >> (shift + 1);
+    });
+  }
+  // This reciprocal is exact for dividends below 2^15.
   const Shorts reciprocal =
       Shorts{} + static_cast<uint16_t>(((0x10000U << shift) - 1) / divisor + 1);
-  const auto half = static_cast<uint16_t>(divisor / 2);
+  const auto bias = static_cast<uint16_t>(how.bias);
   const auto may_tie = static_cast<uint16_t>(1 - divisor % 2);
-  write([&](Shorts sums) SPK_LAMBDA {
+  use([&](Shorts sums) SPK_LAMBDA {
     const Shorts rounded_up = V::MultiplyHigh(sums + half, reciprocal) >> shift;
     const auto is_tie = As<Shorts>(rounded_up * divisor == sums + half);
-    return (rounded_up - bias) & ~(is_tie & may_tie);
+    return clamp((rounded_up - bias) & ~(is_tie & may_tie));
+  });
+}
+
+template <class V>
+void FinishShortSums(const uint8_t* values, uint8_t* target, size_t count, const Finishing& how) {
+  WithShortFinish<V>(how, [&](auto finish) SPK_LAMBDA {
+    WriteOutputs<V, V::kBytes / 2, 1>(target, count, [&](size_t first, uint8_t* to) SPK_LAMBDA {
+      const auto results = finish(Load<typename V::Shorts>(values + 2 * first));
+      Store(to, __builtin_convertvector(results, Vector<uint8_t, V::kBytes / 2>));
+    });
   });
 }
 

@@ -309,7 +309,7 @@ class ColumnReducer {
   const P policy_;
 };
 
-// Rows of 2 to 4 values have nearly as many outputs as inputs, so this does all three stages at
+// Rows of 2 to 4 values have nearly as many outputs as inputs, so this does all three phases at
 // once.
 template <class P, size_t kChannels>
 void ReducePixels(const uint8_t* source, uint8_t* target, size_t count, uint64_t modifier,
@@ -337,6 +337,59 @@ constexpr ReduceKernel DescribePixels(Storage storage, Formula formula) {
   kernel.key = ReduceKey(storage, formula, PixelsOf(kChannels));
   kernel.min_columns = kernel.block_columns = P::kStep;
   kernel.pixels = ReducePixels<P, kChannels>;
+  return kernel;
+}
+
+constexpr size_t kFewRowsVectors = 2;
+
+// A few rows of bytes also have nearly as many outputs as inputs. The even bytes and the odd ones
+// are summed and finished apart, so that none has to move within its vector.
+template <class V>
+void SumFewByteRows(const uint8_t* source, uint8_t* target, const ReduceBlock& block_in,
+                    const Finishing& how) {
+  using Shorts = typename V::Shorts;
+  constexpr size_t kVectors = kFewRowsVectors;
+  const ReduceBlock block = block_in;
+  const auto modifier = As<Shorts>(Splat<V>(static_cast<uint8_t>(block.modifier)));
+  WithShortFinish<V>(how, [&](auto finish) SPK_LAMBDA {
+    const auto sum = [&](const uint8_t* row, uint8_t* to) SPK_LAMBDA {
+      Shorts pairs[kVectors];
+      Shorts odd[kVectors];
+      SPK_UNROLL
+      for (size_t i = 0; i < kVectors; ++i) {
+        pairs[i] = Load<Shorts>(row + i * V::kBytes) ^ modifier;
+        odd[i] = pairs[i] >> 8;
+      }
+      for (size_t r = 1; r < block.rows; ++r) {
+        row += block.row_stride;
+        SPK_UNROLL
+        for (size_t i = 0; i < kVectors; ++i) {
+          const Shorts bytes = Load<Shorts>(row + i * V::kBytes) ^ modifier;
+          pairs[i] += bytes;
+          odd[i] += bytes >> 8;
+        }
+      }
+      SPK_UNROLL
+      for (size_t i = 0; i < kVectors; ++i) {
+        Store(to + i * V::kBytes, (finish(pairs[i] - (odd[i] << 8)) & 0xFF) | finish(odd[i]) << 8);
+      }
+    };
+    for (size_t b = 0; b < block.batches; ++b) {
+      const uint8_t* batch = source + Signed(b) * block.batch_stride;
+      ForEachBlock(block.width, kVectors * V::kBytes, [&](size_t column) SPK_LAMBDA {
+        sum(batch + column, target + b * block.width + column);
+      });
+    }
+  });
+}
+
+template <class V>
+constexpr ReduceKernel DescribeFewByteRows() {
+  ReduceKernel kernel = {};
+  kernel.name = "few rows";
+  kernel.key = ReduceKey(kInt8, kShortSum, ReduceRole::kFewRows);
+  kernel.min_columns = kernel.block_columns = kFewRowsVectors * V::kBytes;
+  kernel.few_rows = SumFewByteRows<V>;
   return kernel;
 }
 

@@ -59,6 +59,7 @@ constexpr void AddCommonReductions(ReduceDraft& draft) {
                                                                                 kFinishBytes));
   draft.Add(ColumnReducer<Policy<V, Widened<uint8_t>, Sum>>::Describe(kInt8, kShortSum,
                                                                       FinishShortSums<V>));
+  draft.Add(DescribeFewByteRows<V>());
   AddPlain<V, Plain<uint8_t>, ModifiedMax, true>(draft, kInt8, kModifiedMax);
 }
 
@@ -74,7 +75,7 @@ constexpr void AddAllReductions(ReduceDraft& draft) {
   AddWrapping<V, uint32_t>(draft, kInt32);
   AddPlain<V, Plain<uint32_t>, Product>(draft, kInt32, kProduct);
   AddRowsAndColumns<Policy<V, Widened<uint32_t>, Sum>>(draft, kInt32, kExactSum,
-                                                       FinishExact<uint64_t, uint32_t>);
+                                                       FinishFewExact<V, uint64_t, uint32_t>);
   AddRowsAndColumns<Policy<V, Widened<uint32_t>, SaturatingSumSquares>>(
       draft, kInt32, kExactSumSquares, FinishRoots<uint64_t, uint32_t>);
   AddWrapping<V, uint64_t>(draft, kInt64);

@@ -1,4 +1,4 @@
-// The second stage of every reduction, for all instruction sets.
+// The second phase of every reduction, for all instruction sets.
 #include "src/microkernels/generic/exact_integers.h"
 #include "src/microkernels/generic/finish.h"
 #include "src/microkernels/generic/redo.h"

@@ -33,7 +33,7 @@ Box::Box(const Nest& nest, Route route, size_t source_row_bytes) : nest_(nest), 
   // The rows to zip become an axis of their own, which is innermost in both layouts.
   const size_t zipped = route.zipped_rows;
   if (zipped > 1 && extents_[0] % zipped == 0) {
-    Axis& group = axes_[depth_] = axes_[0];
+    BoxLoop& group = axes_[depth_] = axes_[0];
     group.count = zipped;
     axes_[0].count /= zipped;
     axes_[0].strides[0] *= Signed(axes_[0].count > 1 ? zipped : 1);
@@ -74,7 +74,7 @@ void Box::Grow(const uint8_t* order, size_t loops, size_t row_bytes, size_t max_
 void Box::LayOut(size_t place, const uint8_t* order, size_t axes) {
   distinct_bytes_ = nest_.unit;
   for (size_t i = 0; i < axes; ++i) {
-    Axis& axis = axes_[order[i]];
+    BoxLoop& axis = axes_[order[i]];
     if (axis.strides[0] == 0) continue;
     axis.strides[place] = Signed(distinct_bytes_);
     distinct_bytes_ *= axis.count;
@@ -84,13 +84,13 @@ void Box::LayOut(size_t place, const uint8_t* order, size_t axes) {
 void Box::MakeStageNest(size_t stage, Nest* nest) const {
   nest->Reset(nest_.unit);
   for (size_t i = 0; i < depth_; ++i) {
-    const Axis& axis = axes_[i];
+    const BoxLoop& axis = axes_[i];
     // Only the last stage makes the repeats.
     if (axis.strides[stage + 1] == 0) continue;
     nest->Wrap({axis.count, axis.strides[stage], axis.strides[stage + 1]});
   }
   nest->Order(&Loop::target);
-  nest->FoldUnit();
+  nest->MergeUnit();
 }
 
 }  // namespace spk

@@ -1,5 +1,5 @@
-// A box is the tile of a pipeline: a few steps of several loops, which fit the scratch. This works
-// out its extents, and how each stage finds it laid out.
+// A box is what goes through a pipeline at once: a few steps of several loops, which fit the
+// scratch. This works out its extents, and how each stage finds it laid out.
 #ifndef SRC_PLANNERS_COPY_BOX_H_
 #define SRC_PLANNERS_COPY_BOX_H_
 
@@ -35,7 +35,7 @@ class Box {
 
  private:
   // A loop of the box, and its strides in the source, in each layout, and in the target.
-  struct Axis {
+  struct BoxLoop {
     size_t count;
     ptrdiff_t strides[4];
   };
@@ -48,7 +48,7 @@ class Box {
   size_t bytes_;
   size_t distinct_bytes_;
   size_t depth_ = 0;
-  Axis axes_[kMaxLoops + 1];
+  BoxLoop axes_[kMaxLoops + 1];
 };
 
 }  // namespace spk

@@ -7,7 +7,7 @@ Box BoxFor(const Nest& nest, Route route) {
   return {nest, route, (nest.unit == 1 ? 3 : 4) * kCacheLine};
 }
 
-// Of the output of one stage of a pipeline.
+// The job of one stage of a pipeline.
 Job JobOfStage(const Job& job, const Box& box, size_t stage, bool is_last) {
   const size_t bytes = is_last ? job.bytes : job.bytes / box.bytes() * box.distinct_bytes();
   return {job.cpu,    job.arena,
@@ -160,13 +160,13 @@ void CopyPlan::RunStages(const uint8_t* source, uint8_t* target, const Threads& 
 __attribute__((noinline)) void CopyPlan::RunBoxes(const uint8_t* source, uint8_t* target,
                                                   size_t begin, size_t end) const {
   Scratch scratch;
-  uint8_t* parts[2] = {};
-  for (size_t i = 0; i + 1 < stage_count_; ++i) parts[i] = scratch.Take(scratch_bytes_);
+  uint8_t* areas[2] = {};
+  for (size_t i = 0; i + 1 < stage_count_; ++i) areas[i] = scratch.Take(scratch_bytes_);
   const auto run_box = [&](ptrdiff_t from, ptrdiff_t to, ptrdiff_t next) {
     const uint8_t* input = source + nest_.source_offset + from;
     uintptr_t input_end = AddressOf(source) + source_span_.end;
     for (size_t i = 0; i < stage_count_; ++i) {
-      uint8_t* output = i + 1 < stage_count_ ? parts[i] : target + nest_.target_offset + to;
+      uint8_t* output = i + 1 < stage_count_ ? areas[i] : target + nest_.target_offset + to;
       stages_[i].Run(input, output, 0, stages_[i].tiles(), input_end,
                      i == 0 && fetches_ ? next - from : 0);
       input = output;

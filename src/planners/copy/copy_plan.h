@@ -21,7 +21,7 @@ class CopyPlan {
   Nest& nest() { return nest_; }
   const Nest& nest() const { return nest_; }
   void Plan(const Cpu& cpu, size_t bytes, TableArena& arena) {
-    nest_.FoldUnit();
+    nest_.MergeUnit();
     cpu_ = &cpu;
     source_span_ = nest_.SourceSpan();
     // Planning would take longer than the copy.

@@ -17,7 +17,7 @@ TileShape ShapeFor(const Job& job, size_t unit, const MoveKernel* kernel, bool s
   const Tuning& tuning = job.cpu.tuning;
   // Memory is quickest at long rows, and the next tile's source waits in the L2 cache.
   if (streams) {
-    return {std::min<size_t>(tuning.l2.bytes / 6, 128 << 10), std::max(8 * kCacheLine, 4 * unit),
+    return {std::min<size_t>(tuning.l2.bytes / 6, 128 << 10), std::max(8 * kCacheLine, 16 * unit),
             std::max(16 * kCacheLine, 8 * unit)};
   }
   const size_t bytes =
@@ -79,8 +79,8 @@ const MoveKernel* SelectStreamed(const Cpu& cpu, const Nest& nest, const StageQu
     return nest.unit % kLaneBytes == 0 ? Select(*cpu.move, MoveKey(MoveRole::kStreamedUnits))
                                        : nullptr;
   }
-  // It comes back to each source line four times, and alternates between target rows, which memory
-  // is slow at if they lie a multiple of a page apart.
+  // The streamed kernel comes back to each source line four times, and alternates between target
+  // rows, which memory is slow at if they lie a multiple of a page apart.
   if (quote.rows.RowsThatFit(cpu.tuning.l2) < 2 * kCacheLine ||
       matrix.target_rows.stride % 4096 == 0) {
     return nullptr;
@@ -113,7 +113,10 @@ void Stage::QuoteMatrix(const Job& job, const Nest& nest, StageQuote& quote) {
     if (quote.kernel == nullptr) quote.kernel = cpu.units;
     if (job.streams && matrix.target_step == Signed(unit)) {
       quote.streamed_kernel = SelectStreamed(cpu, nest, quote, matrix);
-      quote.wants_unpack = quote.streamed_kernel == nullptr && unit < kCacheLine;
+      // A box of many short loops has target rows that are too short to stream.
+      const bool has_short_rows = nest.depth > 3 && nest.loops[0].count * unit < 4 * kCacheLine &&
+                                  matrix.target_rows.stride % 4096 == 0;
+      quote.wants_unpack = quote.streamed_kernel == nullptr && unit < kCacheLine && !has_short_rows;
     } else if (quote.kernel != cpu.units && matrix.rows * unit >= kCacheLine) {
       quote.wants_pack =
           matrix.columns * unit >= kLaneBytes &&
@@ -160,8 +163,9 @@ void Stage::PlanMatrices(const Job& job, const Nest& nest, const StageQuote& quo
   matrices_.fetches = !job.reads_scratch && job.bytes >= tuning.l2.bytes &&
                       matrix.columns * nest.unit >= kCacheLine && !quote.has_channels;
 
-  // That order comes back to each source line four times. It pays where the source is at hand and
-  // the target's rows may conflict, or where its prefetching gains more than the order loses.
+  // A kernel that goes along the target comes back to each source line four times. It pays where
+  // the source is at hand and the target's rows may conflict, or where its prefetching gains more
+  // than the order loses.
   const bool is_far =
       job.bytes >= 2 * tuning.far_bytes && matrix.rows <= rows.RowsThatFit(tuning.l1);
   if ((job.reads_scratch || is_far) && !quote.has_channels && quote.kernel != job.cpu.units) {

@@ -50,6 +50,9 @@ void Stage::QuoteShuffles(const Job& job, const Nest& nest, StageQuote& quote) {
         quote.shuffle = shuffle;
         quote.shuffled_loops = depth;
         quote.line_cost = shuffle.line_cost;
+        // Each store of a longer step starts a pass of its own, which only a long loop outweighs.
+        constexpr size_t kLongLoop = 32;
+        if (loop.count >= 3 * shuffle.steps && nest.LoopOrOnce(depth + 1).count < kLongLoop) return;
       }
     }
     const size_t limit = depth < quote.crossing ? ByteMap::kMaxBytes : kLongLoopBytes;
@@ -99,8 +102,7 @@ bool Stage::PlanRows(const Job& job, const Nest& nest, const StageQuote& quote) 
   return true;
 }
 
-void Stage::RunRows(const uint8_t* source, uint8_t* target, size_t begin, size_t end,
-                    ptrdiff_t /*ahead*/) const {
+void Stage::RunRows(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
   TileCursor tile(tiling_, begin);
   for (size_t i = begin; i < end; ++i, tile.Next()) {
     const Loop inner = {tile.Steps(kInner), rows_.inner.source, rows_.inner.target};

@@ -27,7 +27,7 @@ bool Meet(const Nest& nest, size_t depth, size_t distance) {
 
 }  // namespace
 
-bool WindowsMeet(const Nest& nest, size_t distance) { return Meet(nest, nest.depth, distance); }
+bool ViewsMeet(const Nest& nest, size_t distance) { return Meet(nest, nest.depth, distance); }
 
 void Shift(const Cpu& cpu, const Nest& nest, const uint8_t* source, uint8_t* target,
            const Threads& threads) {

@@ -71,7 +71,7 @@ class Stage {
     if (is_matrix_) {
       RunMatrices(AddressOf(source), AddressOf(target), begin, end, source_end, ahead);
     } else {
-      RunRows(source, target, begin, end, ahead);
+      RunRows(source, target, begin, end);
     }
   }
 
@@ -85,8 +85,7 @@ class Stage {
   static size_t RowsCost(const Cpu& cpu, const Nest& nest);
   static void QuoteShuffles(const Job& job, const Nest& nest, StageQuote& quote);
   bool PlanRows(const Job& job, const Nest& nest, const StageQuote& quote);
-  void RunRows(const uint8_t* source, uint8_t* target, size_t begin, size_t end,
-               ptrdiff_t ahead) const;
+  void RunRows(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
 
   // matrix_stage.cc
   static void QuoteMatrix(const Job& job, const Nest& nest, StageQuote& quote);

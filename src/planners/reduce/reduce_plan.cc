@@ -39,6 +39,7 @@ void ReducePlan::Plan(const Cpu& cpu, ReduceRecipe recipe, TableArena& arena) {
   finishing_.values = values_;
   fold_ = neighbours_ = chunks_ = 1;
   unpacks_ = false;
+  few_rows_ = nullptr;
   if (!PlanOneCall(recipe)) PlanTiles(recipe, arena);
 }
 
@@ -108,6 +109,18 @@ void ReducePlan::PlanTiles(const ReduceRecipe& recipe, TableArena& arena) {
                          ? SIZE_MAX
                          : StepsWithin(totals_->max_values, values_per_call, kMaxCallsPerFlush);
   PlanChunks();
+
+  // With few values for each output, a separate finish would take as long as the sweep.
+  const bool is_direct = method_ == kColumns && fold_ * neighbours_ * chunks_ == 1 && !unpacks_;
+  const bool needs_finish = totals_->accumulator_bytes != element_ || finishing_.count != 1 ||
+                            finishing_.modifier != 0 || finishing_.root || finishing_.is_bool;
+  accumulates_in_target_ = is_direct && !needs_finish && sweep_.tiles() <= calls_per_flush_;
+  if (is_direct && sweep_.tiles() == 1) ChooseFewRows(recipe, tiles_.MostSteps(kInner));
+}
+
+void ReducePlan::ChooseFewRows(const ReduceRecipe& recipe, size_t width) {
+  const size_t key = ReduceKey(recipe.storage, recipe.formula, ReduceRole::kFewRows);
+  if (values_ <= kMaxFewRows) few_rows_ = Select(*recipe.kernels, key, {SIZE_MAX, width});
 }
 
 // Packing for a vector kernel beats a portable one that needs none.
@@ -328,18 +341,21 @@ void ReducePlan::PlanPacked(const ReduceRecipe& recipe, const Nest& kept, const 
     return packed;
   };
   constexpr size_t kTypicalRowBytes = 192;
-  const size_t room = kBlockBytes / element_;
+  // Few rows need no accumulators, which leaves them the whole scratch.
+  ChooseFewRows(recipe, outputs_);
+  if (few_rows_ != nullptr) max_outputs_ = outputs_;
+  const size_t room = (few_rows_ != nullptr ? Scratch::kBytes : kBlockBytes) / element_;
   const size_t rows = std::min(values_, kTypicalRowBytes / element_);
   packed_outputs_ = add(kept, StepsWithin(room, rows, max_outputs_), tiles_);
   const size_t width = elements;
   packed_rows_ = add(reduced, StepsWithin(room, width, values_), sweep_);
-  block.FoldUnit();
+  block.MergeUnit();
   const Job job = {*cpu_, arena, outputs_ * values_ * element_};
   pack_.Plan(job, block, Stage::Quote(job, block));
   source_end_ = nest_.SourceSpan().end;
 
   block_.row_stride = Signed(width * element_);
-  fold_ = ChooseFold(width, packed_rows_.inner * packed_rows_.steps);
+  if (few_rows_ == nullptr) fold_ = ChooseFold(width, packed_rows_.inner * packed_rows_.steps);
   rows_per_call_ = kMaxColumnRows;
 }
 
@@ -384,7 +400,8 @@ void ReducePlan::Describe(Text& text) const {
     pack_.Describe(text);
     text.Append(", then ");
   }
-  text.Append("%s/%s", kernel_->name, kernel_->isa);
+  const ReduceKernel* kernel = few_rows_ != nullptr ? few_rows_ : kernel_;
+  text.Append("%s/%s", kernel->name, kernel->isa);
   if (method_ == kOneCall) return text.Append(" in one call; 1 tiles");
   if (fold_ != 1) text.Append(" folded %zu times", fold_);
   if (neighbours_ != 1) text.Append(" combining %zu neighbours", neighbours_);

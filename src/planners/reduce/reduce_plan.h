@@ -13,7 +13,8 @@
 // tensor that one call of a kernel can take.
 //
 // If there are few tiles, the sweep is split into chunks whose totals are combined last. Tiles and
-// chunks depend on the shape alone, so the result does not depend on the threads.
+// chunks depend on the shape and the instruction set alone, so the result does not depend on the
+// threads.
 #ifndef SRC_PLANNERS_REDUCE_REDUCE_PLAN_H_
 #define SRC_PLANNERS_REDUCE_REDUCE_PLAN_H_
 
@@ -24,7 +25,7 @@ namespace spk {
 
 // What a reduction is, whatever the shape.
 struct ReduceRecipe {
-  const ReduceKernels* kernels;  // the widest table
+  const ReduceKernels* kernels;  // the widest list
   Storage storage;
   Formula formula;
   uint64_t modifier;
@@ -48,7 +49,7 @@ class ReducePlan {
   enum Cut { kInner, kOuter };
   class Task;
 
-  // The parts of a task's scratch. Totals are up to twice as wide as accumulators, and the last
+  // The areas of a task's scratch. Totals are up to twice as wide as accumulators, and the last
   // tile of a row may be wider than the others by less than a vector.
   static constexpr size_t kAccumulatorBytes = size_t{4} << 10;
   static constexpr size_t kAccumulatorRoom = kAccumulatorBytes + kAccumulatorSlack;
@@ -74,6 +75,7 @@ class ReducePlan {
   size_t ChooseFold(size_t width, size_t rows) const;
   void ChooseRowsPerCall(size_t width, size_t rows, ptrdiff_t stride);
   void PlanChunks();
+  void ChooseFewRows(const ReduceRecipe& recipe, size_t width);
 
   // Each returns whether a value may have left the range.
   bool RunOneCall(const uint8_t* source, uint8_t* target) const;
@@ -94,6 +96,8 @@ class ReducePlan {
 
   Method method_;
   const ReduceKernel* kernel_;
+  const ReduceKernel* few_rows_;  // if not null, takes the place of a sweep
+  bool accumulates_in_target_;
   const TotalKernel* totals_;
   size_t fold_;
   size_t neighbours_;  // adjacent columns that make one output

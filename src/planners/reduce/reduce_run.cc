@@ -33,9 +33,17 @@ class ReducePlan::Task {
       repeated = width_ - outputs;
     }
     batches_ = tile.Steps(kOuter);
+    if (plan_.few_rows_ != nullptr && plan_.method_ == kPacked) {
+      return ReducePackedRows(source, target + tile.target(), outputs);
+    }
+    if (plan_.few_rows_ != nullptr && width_ >= plan_.few_rows_->min_columns) {
+      return CallFewRows(source, target + tile.target(), width_);
+    }
     calls_ = 0;
     has_totals_ = false;
+    if (plan_.accumulates_in_target_) accumulators_ = target + tile.target();
     Sweep(source, chunk);
+    if (plan_.accumulates_in_target_) return;
 
     const uint8_t* values = accumulators_ + repeated * totals_kernel_.accumulator_bytes;
     FinishFn finish = plan_.kernel_->finish;
@@ -85,10 +93,35 @@ class ReducePlan::Task {
   void AddPacked(const uint8_t* source, size_t steps) {
     const PackedLoop& loop = plan_.packed_rows_;
     const size_t repeated = loop.steps - steps;
-    plan_.pack_.Run(source - Signed(repeated) * loop.stride, block_, 0, plan_.pack_.tiles(),
-                    AddressOf(source_) + plan_.source_end_);
+    Pack(source - Signed(repeated) * loop.stride, block_);
     AddColumns(block_ + Signed(repeated * loop.inner) * plan_.block_.row_stride,
                steps * loop.inner);
+  }
+
+  void Pack(const uint8_t* source, uint8_t* block) const {
+    plan_.pack_.Run(source, block, 0, plan_.pack_.tiles(), AddressOf(source_) + plan_.source_end_);
+  }
+
+  // Of the block's columns, the last `outputs` are this tile's.
+  void ReducePackedRows(const uint8_t* source, uint8_t* target, size_t outputs) const {
+    uint8_t* block = accumulators_;  // and the areas after them
+    Pack(source, block);
+    const size_t element = plan_.element_;
+    const size_t least = plan_.few_rows_->min_columns;
+    block += (width_ - outputs) * element;
+    if (outputs >= least) return CallFewRows(block, target, outputs);
+    uint8_t tail[Scratch::kSlack];
+    assert(least * element <= sizeof(tail));
+    CallFewRows(block, tail, least);
+    std::memcpy(target, tail, outputs * element);
+  }
+
+  void CallFewRows(const uint8_t* source, uint8_t* target, size_t width) const {
+    const ReduceBlock& block = plan_.block_;
+    plan_.few_rows_->few_rows(source, target,
+                              {width, plan_.values_, block.row_stride, batches_, block.batch_stride,
+                               0, plan_.modifier_, true},
+                              plan_.finishing_);
   }
 
   void Unpack(uint8_t* target) const {
@@ -169,7 +202,7 @@ class ReducePlan::Task {
   size_t calls_;  // since the last flush
   bool has_totals_;
   Scratch scratch_;
-  uint8_t* const accumulators_ = scratch_.Take(kAccumulatorRoom);
+  uint8_t* accumulators_ = scratch_.Take(kAccumulatorRoom);
   uint8_t* const totals_ = scratch_.Take(2 * kAccumulatorRoom);
   uint8_t* const block_ = scratch_.Take(kBlockBytes);
 };

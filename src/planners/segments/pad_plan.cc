@@ -12,7 +12,7 @@ void PadPlan::Plan(const Cpu& cpu, CopyPlan& body, TableArena& arena) {
     return body.Plan(cpu, body_bytes, arena);
   }
   if (is_small || Stage::FindCrossing(body.nest(), ShouldStream(cpu, body_bytes)) == 0) {
-    method_ = kSweep;
+    method_ = kSegments;
     return segments_.PlanPad(cpu, arena);
   }
   // Short rows, as in planes to RGBA, get their borders as they are unpacked.
@@ -31,7 +31,7 @@ void PadPlan::Plan(const Cpu& cpu, CopyPlan& body, TableArena& arena) {
 }
 
 void PadPlan::PlanBordersOnly(const Cpu& cpu, TableArena& arena) {
-  method_ = kSweep;
+  method_ = kSegments;
   segments_.PlanBorders(cpu, false, arena);
 }
 
@@ -41,14 +41,14 @@ void PadPlan::Run(const uint8_t* source, uint8_t* target, const Threads& threads
     cpu_->fill->run.rows(segments_.constant(), target, unit,
                          {segments_.bytes() / unit, 0, Signed(unit)}, kOnce);
   }
-  if (method_ != kSweep) body_->Run(source, target, threads);
+  if (method_ != kSegments) body_->Run(source, target, threads);
   const void* part = source;
   if (method_ != kFillThenBody) segments_.Run(&part, target, threads);
 }
 
 void PadPlan::Describe(Text& text) const {
   if (method_ == kFillThenBody) text.Append("%s/%s, then ", cpu_->fill->name, cpu_->fill->isa);
-  if (method_ != kSweep) {
+  if (method_ != kSegments) {
     text.Append("body by ");
     body_->Describe(text);
   }

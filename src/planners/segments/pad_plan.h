@@ -1,4 +1,4 @@
-// A pad is one sweep over its segments, except where a copy does better with the body.
+// A pad is one pass over its segments, except where a copy does better with the body.
 #ifndef SRC_PLANNERS_SEGMENTS_PAD_PLAN_H_
 #define SRC_PLANNERS_SEGMENTS_PAD_PLAN_H_
 
@@ -20,7 +20,7 @@ class PadPlan {
 
  private:
   enum Method {
-    kSweep,
+    kSegments,
     kFillThenBody,     // a small constant pad
     kBodyThenBorders,  // of a transposed view. The borders then find the body in order.
   };

@@ -55,7 +55,7 @@ size_t SegmentPlan::DescribeBody(Nest* nest) const {
     nest->target_offset += Signed(axis.before * axis.step_bytes);
     bytes *= axis.extent;
   }
-  nest->FoldUnit();
+  nest->MergeUnit();
   return bytes;
 }
 

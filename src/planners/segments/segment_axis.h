@@ -21,7 +21,7 @@ struct Segment {
   size_t count;
 };
 
-// A segment that is listed, and not worked out: a part of its own, with all of its row.
+// An output of a split or an input of a concat: one segment of each row of the whole.
 struct Piece {
   size_t extent;  // on the caller's axis
   size_t offset;  // in a row of the whole

@@ -1,4 +1,4 @@
-// Pads, splits and joins in one sweep over the whole: the dense tensor that a pad or a join writes,
+// Pads, splits and joins in one pass over the whole: the dense tensor that a pad or a join writes,
 // and that a split reads. The other buffers are its parts: a pad's input, or the pieces.
 //
 // Each axis of the whole falls into segments. A tile is a range of one axis with everything inside
@@ -49,14 +49,14 @@ class SegmentPlan {
   void PlanPieces(const Cpu& cpu, bool splits, const Piece* pieces, size_t count, size_t rows,
                   TableArena& arena);
 
-  // ---- segment_sweep.cc ----
+  // ---- segment_run.cc ----
 
   // A piece is skipped if it is NULL, or already lies at its place in the whole.
   void Run(const void* const* parts, uint8_t* whole, const Threads& threads) const;
   __attribute__((cold)) void Describe(Text& text) const;
 
  private:
-  class Sweep;
+  class Task;
   enum Cut { kRange, kStrip };
   enum RowKernel {
     kBySegment,
@@ -104,8 +104,9 @@ class SegmentPlan {
   bool unpacks_;
 
   size_t cut_level_;
-  Tiling tiling_;  // its source offsets number the positions outside that level, and its target
-                   // those on it
+  // A tile's source() is its index among the positions outside the cut axis, and its target() is
+  // its first position on that axis.
+  Tiling tiling_;
 
   RowMover mover_;
   RowKernel row_kernel_;

@@ -1,4 +1,4 @@
-// What the pads and the pieces of a SegmentPlan share: its tiles, and the sweep over them.
+// What the pads and the pieces of a SegmentPlan share: its tiles, and the pass over them.
 #include <iterator>
 
 #include "src/planners/segments/segment_plan.h"
@@ -48,9 +48,9 @@ void SegmentPlan::AddSegmentShuffle(size_t unit, const Loop& along, size_t total
 }
 
 // In its loops, `source` is the stride in the part and `target` that in the whole, also in a split.
-class SegmentPlan::Sweep {
+class SegmentPlan::Task {
  public:
-  Sweep(const SegmentPlan& plan, const void* const* parts, uint8_t* whole, RowKernel row_kernel)
+  Task(const SegmentPlan& plan, const void* const* parts, uint8_t* whole, RowKernel row_kernel)
       : plan_(plan), parts_(parts), whole_(whole), row_kernel_(row_kernel) {}
 
   void Tiles(size_t begin, size_t end, uint8_t* buffer) const {
@@ -286,9 +286,9 @@ void SegmentPlan::Run(const void* const* parts, uint8_t* whole, const Threads& t
   }
   const bool lacks_piece = row_kernel_ == kTranspose &&
                            std::find(parts, parts + piece_count_, nullptr) != parts + piece_count_;
-  const Sweep sweep(*this, parts, whole, lacks_piece ? kBySegment : row_kernel_);
+  const Task task(*this, parts, whole, lacks_piece ? kBySegment : row_kernel_);
   threads.Share(tiling_.tiles(), bytes(), [&](size_t begin, size_t end) {
-    unpacks_ ? sweep.UnpackTiles(begin, end) : sweep.Tiles(begin, end, nullptr);
+    unpacks_ ? task.UnpackTiles(begin, end) : task.Tiles(begin, end, nullptr);
     if (unpacks_ || mover_.streams) FinishStreaming();
   });
 }
