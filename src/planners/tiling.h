@@ -106,6 +106,15 @@ class TileCursor {
     return loop == Tiling::kWhole || left_[loop] == tiling_.loops_[loop].count - 1;
   }
 
+  // For the innermost cut: moves on over the tiles that continue this one, and returns the steps of
+  // them all. `left` counts the task's tiles from the current one. libc copies one long row faster
+  // than its parts.
+  size_t JoinAlong(size_t cut, size_t& left) {
+    size_t steps = Steps(cut);
+    for (; left > 1 && !IsLast(cut); --left, steps += Steps(cut)) Next();
+    return steps;
+  }
+
   // The tile after the last is the first.
   void Next() {
     for (size_t i = 0; i < tiling_.depth_; ++i) {

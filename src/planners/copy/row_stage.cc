@@ -104,14 +104,15 @@ bool Stage::PlanRows(const Job& job, const Nest& nest, const StageQuote& quote) 
 
 void Stage::RunRows(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const {
   TileCursor tile(tiling_, begin);
-  for (size_t i = begin; i < end; ++i, tile.Next()) {
+  for (size_t left = end - begin; left != 0; --left, tile.Next()) {
+    const uint8_t* from = source + tile.source();
+    uint8_t* to = target + tile.target();
     const Loop inner = {tile.Steps(kInner), rows_.inner.source, rows_.inner.target};
     const Loop outer = {tile.Steps(kOuter), rows_.outer.source, rows_.outer.target};
     if (rows_.shuffle.kernel() != nullptr) {
-      rows_.shuffle.Run(source + tile.source(), target + tile.target(), inner, outer);
+      rows_.shuffle.Run(from, to, inner, outer);
     } else {
-      rows_.mover.Move(source + tile.source(), target + tile.target(), tile.Steps(kUnit), inner,
-                       outer);
+      rows_.mover.Move(from, to, tile.JoinAlong(kUnit, left), inner, outer);
     }
   }
 }

@@ -55,7 +55,13 @@ class SegmentPlan::Task {
 
   void Tiles(size_t begin, size_t end, uint8_t* buffer) const {
     TileCursor tile(plan_.tiling_, begin);
-    for (size_t i = begin; i < end; ++i, tile.Next()) Tile(tile, buffer);
+    const bool joins = buffer == nullptr && plan_.cut_level_ == 0 && row_kernel_ == kBySegment;
+    for (size_t left = end - begin; left != 0; --left, tile.Next()) {
+      const size_t first = tile.target();
+      const size_t count =
+          joins && tile.Steps(kStrip) == 1 ? tile.JoinAlong(kRange, left) : tile.Steps(kRange);
+      Tile(tile, first, count, buffer);
+    }
   }
 
   // Not inlined, so that only these have the scratch on their stack.
@@ -66,7 +72,7 @@ class SegmentPlan::Task {
 
  private:
   // With a buffer, the tile is made there and then streamed.
-  void Tile(const TileCursor& tile, uint8_t* buffer) const {
+  void Tile(const TileCursor& tile, size_t begin, size_t count, uint8_t* buffer) const {
     Place place = {0, whole_, kOnce, kOnce, plan_.skips_body_};
     bool is_constant = false;
     size_t outside = tile.source();
@@ -82,8 +88,6 @@ class SegmentPlan::Task {
       place.whole += position * axis.step_bytes;
       place.rows = {tile.Steps(kStrip), axis.stride, Signed(axis.step_bytes)};
     }
-    const size_t begin = tile.target();
-    const size_t count = tile.Steps(kRange);
     const size_t step_bytes = plan_.axes_[plan_.cut_level_].step_bytes;
     uint8_t* start = place.whole + begin * step_bytes;
     place.whole = buffer != nullptr ? buffer : start;
