@@ -51,7 +51,8 @@ struct ReduceBlock {
   ptrdiff_t row_stride;
   size_t batches;
   ptrdiff_t batch_stride;
-  ptrdiff_t ahead;  // of each read, where to prefetch
+  // Of each read, where to prefetch. With 0, a kRows kernel reads several long rows at once.
+  ptrdiff_t ahead;
   uint64_t modifier;
   bool fresh;  // the accumulators hold nothing yet
 };

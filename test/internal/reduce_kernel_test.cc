@@ -125,7 +125,8 @@ class Accumulation {
     const size_t element = subject_.c.element_size;
     const size_t row_bytes = shape[3] * element;
     const ptrdiff_t row_stride = RandomStride(random_, row_bytes, element);
-    const ptrdiff_t ahead = RandomStride(random_, 4096);  // often into a guard page
+    // Often into a guard page.
+    const ptrdiff_t ahead = random_.OneIn(2) ? 0 : RandomStride(random_, 4096);
     const uint64_t modifier = subject_.recipe.modifier;
     ReduceBlock block = {shape[3], shape[2], row_stride, shape[1], 0, ahead, modifier, fresh};
     Reach reach = Reach().Add(0, row_bytes).Repeat(block.rows, block.row_stride);
@@ -177,7 +178,7 @@ std::string TryRows(Random& random, Subject& subject) {
   const size_t step = subject.kernel.min_columns;
   const bool is_long = random.OneIn(40);
   const size_t width = RandomCount(random, step, (is_long ? kMaxRowVectors - 1 : 80) * step);
-  const size_t rows = is_long ? random.Between(1, 2) : RandomCount(random, 1, 24);
+  const size_t rows = is_long ? random.Between(1, 5) : RandomCount(random, 1, 24);
   const Bytes input = subject.Prepare(random, {random.Between(1, 3), 1, rows, width}, {0, 3});
   return Accumulation(random, subject, true).Run(input);
 }

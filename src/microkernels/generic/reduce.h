@@ -40,9 +40,9 @@ class RowReducer {
     if (vectors < kMediumRowVectors) {
       return reducer.template ManyRows<false>(source, accumulators, block.rows);
     }
-    // Caches serve medium rows best in order. Memory serves several long streams much faster than
+    // Caches serve rows best in order. Memory serves several long streams much faster than
     // one: four rows, or the four quarters of one.
-    const bool is_long = vectors >= kLongRowVectors;
+    const bool is_long = vectors >= kLongRowVectors && block.ahead == 0;
     const size_t together = is_long ? block.rows - block.rows % kChains : 0;
     reducer.template ManyRows<true>(source, accumulators, together);
     for (size_t r = together; r < block.rows; ++r) {
@@ -96,14 +96,13 @@ class RowReducer {
       const size_t quarter = blocks_bytes / kChains;
       AddRows<true>({row, row + quarter, row + 2 * quarter, row + 3 * quarter}, quarter, chains);
     } else {
-      SPK_UNROLL
-      for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
-      PrefetchLines<kBlock>(row, block_.ahead);
-      for (size_t done = kBlock; done < blocks_bytes; done += kBlock) {
-        PrefetchLines<kBlock>(row + done, block_.ahead);
+      constexpr size_t kPartBytes = kPartVectors * kBlock;
+      AddInOrder(row, Smaller(blocks_bytes, kPartBytes), chains);
+      for (size_t done = kPartBytes; done < blocks_bytes; done += kPartBytes) {
+        Vec parts[kChains];
+        AddInOrder(row + done, Smaller(blocks_bytes - done, kPartBytes), parts);
         SPK_UNROLL
-        for (size_t i = 0; i < kChains; ++i)
-          chains[i] = Combine(chains[i], Read(row + done + i * kStride));
+        for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], parts[i]);
       }
     }
     if (has_tail_) chains[kChains - 1] = Combine(chains[kChains - 1], ReadTail(row));
@@ -113,6 +112,19 @@ class RowReducer {
       if (done < whole_bytes_) chains[i] = Combine(chains[i], Read(row + done));
     }
     Deliver<1>(Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3])), accumulator);
+  }
+
+  SPK_INLINE void AddInOrder(const uint8_t* row, size_t bytes, Vec (&chains)[kChains]) const {
+    constexpr size_t kBlock = kChains * kStride;
+    SPK_UNROLL
+    for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
+    PrefetchLines<kBlock>(row, block_.ahead);
+    for (size_t done = kBlock; done < bytes; done += kBlock) {
+      PrefetchLines<kBlock>(row + done, block_.ahead);
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; ++i)
+        chains[i] = Combine(chains[i], Read(row + done + i * kStride));
+    }
   }
 
   template <bool kIsLong>

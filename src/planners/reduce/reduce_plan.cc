@@ -12,6 +12,7 @@ namespace {
 // Of input. These are constants and not cache sizes, so that results depend on no more than the
 // shape and the instruction set.
 constexpr size_t kTileBytes = size_t{48} << 10;
+constexpr size_t kUncachedBytes = size_t{8} << 20;
 constexpr size_t kMinCallBytes = 256;
 constexpr size_t kMinFoldedBytes = size_t{8} << 10;
 
@@ -152,7 +153,10 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
     return false;
   }
   method_ = kRows;
-  block_.ahead = 16 * kCacheLine;
+  // Prefetching gains nothing on short rows from a cache, or on long rows from memory.
+  const size_t row_bytes = row.count * element_;
+  const bool is_cached = outputs_ * values_ * element_ < kUncachedBytes;
+  block_.ahead = (is_cached ? row_bytes >= 512 : row_bytes < 8192) ? 32 * kCacheLine : 0;
   block_.row_stride = rows.source;
   const size_t step = kernel_->block_columns;
   const size_t longest = totals_->max_values == 0
