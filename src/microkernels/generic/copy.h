@@ -214,17 +214,29 @@ constexpr void AddCopies(MoveDraft& draft) {
 }
 
 // libc can write a line without reading it first, which no vector store can.
-inline void CopyLongRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
-                         const Loop& outer) {
-  for (size_t o = 0; o < outer.count; ++o) {
-    Stepper from(source + Signed(o) * outer.source, inner.source);
-    Stepper to(target + Signed(o) * outer.target, inner.target);
-    for (size_t i = 0; i < inner.count; ++i) __builtin_memcpy(to(), from(), unit);
+template <class V>
+struct LibcMover {
+  static constexpr size_t kUnroll = 1;
+  size_t unit;
+  SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
+    // glibc's `rep movsb` is 20 times slower on Zen 3 if the target lies just after the source
+    // within their pages.
+    const uintptr_t distance =
+        reinterpret_cast<uintptr_t>(target) - reinterpret_cast<uintptr_t>(source);
+    if ((distance - 1) % 4096 < kCacheLine - 1) return LongMover<V>{unit}(source, target);
+    __builtin_memcpy(target, source, unit);
   }
+};
+
+template <class V>
+void CopyLongRows(const uint8_t* source, uint8_t* target, size_t unit, const Loop& inner,
+                  const Loop& outer) {
+  MoveRows(LibcMover<V>{unit}, source, target, inner, outer);
 }
 
+template <class V>
 constexpr void AddLongRows(MoveDraft& draft) {
-  MoveKernel kernel = MoveKernelOf("memcpy", MoveRole::kLongRows, CopyLongRows);
+  MoveKernel kernel = MoveKernelOf("memcpy", MoveRole::kLongRows, CopyLongRows<V>);
   kernel.min_columns = 8 << 10;
   draft.Add(kernel);
 }

@@ -32,6 +32,7 @@ template <class V>
 constexpr void AddAllMoves(MoveDraft& draft) {
   AddSpecialMoves<V>(draft);
   AddCopies<V>(draft);
+  AddLongRows<V>(draft);
   AddFill<V>(draft);
   AddChannels<V, 16>(draft);
   AddTallTransposes<V, 1, 2, 4, 8, 16>(draft);

@@ -155,7 +155,17 @@ class Redo {
   // NOLINTNEXTLINE(misc-no-recursion): once for each axis
   SPK_OUTLINE void Add(ptrdiff_t offset, const Loop* reduced, size_t depth) {
     const Loop loop = depth != 0 ? reduced[depth - 1] : kOnce;
-    for (size_t step = 0; step < loop.count; ++step) {
+    size_t step = 0;
+    // Long products often do leave the range. A double holds the product of any four floats.
+    if constexpr (std::is_same_v<Safe, SafeProduct> && std::is_same_v<Value, float>) {
+      for (; depth == 1 && step + 4 <= loop.count; step += 4) {
+        for (size_t i = 0; i < count_; ++i) {
+          const uint8_t* first = suspects_[i].source + offset + Signed(step) * loop.source;
+          suspects_[i].safe.Add(ProductOfFour(first, loop.source));
+        }
+      }
+    }
+    for (; step < loop.count; ++step) {
       const ptrdiff_t at = offset + Signed(step) * loop.source;
       if (depth > 1) {
         Add(at, reduced, depth - 1);
@@ -163,6 +173,15 @@ class Redo {
       }
       for (size_t i = 0; i < count_; ++i) suspects_[i].safe.Add(Read(suspects_[i].source + at));
     }
+  }
+
+  static SPK_INLINE double ProductOfFour(const uint8_t* first, ptrdiff_t stride) {
+    const Vector<Stored, V::kBytes> stored = {Load<Stored>(first), Load<Stored>(first + stride),
+                                              Load<Stored>(first + 2 * stride),
+                                              Load<Stored>(first + 3 * stride)};
+    const auto values =
+        As<Values>(Format::template Read<V>(reinterpret_cast<const uint8_t*>(&stored)));
+    return double{values[0]} * values[1] * (double{values[2]} * values[3]);
   }
 
   struct Suspect {

@@ -7,7 +7,6 @@ namespace {
 constexpr MoveDraft Kernels() {
   MoveDraft draft("portable");
   AddAllMoves<Portable>(draft);
-  AddLongRows(draft);
   return draft;
 }
 

@@ -112,32 +112,43 @@ bool ProgramWriter::AddStore(size_t first, size_t bytes, size_t target) {
   return cost_ < budget_;
 }
 
-ShuffleStore::Loading ProgramWriter::ChooseLoading(const Missing& missing) const {
+ShuffleStore::Loading ProgramWriter::ChooseLoading(const Missing& missing) {
   const int32_t lowest[] = {missing.lanes[0].Lowest(), missing.lanes[1].Lowest()};
   const int32_t highest[] = {missing.lanes[0].Highest(), missing.lanes[1].Highest()};
-  const bool may_read_vector = request_.piece_strides == nullptr && readable_.size() >= vector_bytes_;
+  const bool may_read_vector =
+      request_.piece_strides == nullptr && readable_.size() >= vector_bytes_;
   // Most stores need one term, which the ends of each lane's sources show without counting.
-  for (const Loading loading : {ShuffleStore::kRepeatedWindow, ShuffleStore::kAdjacentWindows, ShuffleStore::kEachWindow}) {
+  for (const Loading loading :
+       {ShuffleStore::kRepeatedWindow, ShuffleStore::kAdjacentWindows, ShuffleStore::kEachWindow}) {
     const auto holds = [&](size_t window) {
       const int32_t start = WindowStart(loading, lowest, window);
       return start <= lowest[window] && highest[window] < int64_t{start} + Signed(window_bytes_);
     };
-    if ((loading != ShuffleStore::kAdjacentWindows || may_read_vector) && holds(0) && holds(1)) return loading;
+    if ((loading != ShuffleStore::kAdjacentWindows || may_read_vector) && holds(0) && holds(1))
+      return loading;
   }
+  // Counting terms takes longer than writing them, so a count serves while it stays true.
+  if (counted_terms_ != 0 && AddTerms(counted_loading_, missing, counted_terms_, false) != SIZE_MAX)
+    return counted_loading_;
   Loading best = ShuffleStore::kEachWindow;
-  size_t cheapest = TermsCost(kernel_, best, AddTerms(best, missing, vector_bytes_, false));
+  counted_terms_ = AddTerms(best, missing, vector_bytes_, false);
+  size_t cheapest = TermsCost(kernel_, best, counted_terms_);
   for (const Loading loading : {ShuffleStore::kRepeatedWindow, ShuffleStore::kAdjacentWindows}) {
     if (loading == ShuffleStore::kAdjacentWindows && !may_read_vector) continue;
-    const size_t terms = AddTerms(loading, missing, (cheapest - 1) / TermsCost(kernel_, loading, 1), false);
+    const size_t terms =
+        AddTerms(loading, missing, (cheapest - 1) / TermsCost(kernel_, loading, 1), false);
     if (terms == SIZE_MAX || TermsCost(kernel_, loading, terms) >= cheapest) continue;
     best = loading;
+    counted_terms_ = terms;
     cheapest = TermsCost(kernel_, loading, terms);
   }
+  counted_loading_ = best;
   return best;
 }
 
 // Returns how many terms supply the missing bytes, or SIZE_MAX if `most` do not, or do not fit.
-size_t ProgramWriter::AddTerms(Loading loading, const Missing& missing, size_t most, bool writes) const {
+size_t ProgramWriter::AddTerms(Loading loading, const Missing& missing, size_t most,
+                               bool writes) const {
   const size_t lanes = vector_bytes_ / kLaneBytes;
   Missing left;
   for (size_t lane = 0; lane < lanes; ++lane) left.lanes[lane] = missing.lanes[lane];

@@ -47,7 +47,7 @@ class ProgramWriter {
   using Loading = ShuffleStore::Loading;
   struct Missing;
 
-  Loading ChooseLoading(const Missing& missing) const;
+  Loading ChooseLoading(const Missing& missing);
   size_t AddTerms(Loading loading, const Missing& missing, size_t most, bool writes) const;
   int32_t WindowStart(Loading loading, const int32_t* lowest, size_t window) const;
 
@@ -61,6 +61,8 @@ class ProgramWriter {
   const size_t windows_;
   const size_t budget_;
   Span readable_;
+  Loading counted_loading_ = ShuffleStore::kEachWindow;
+  size_t counted_terms_ = 0;
   size_t cost_ = 0;
 };
 
