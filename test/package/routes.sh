@@ -80,11 +80,11 @@ check_source_routes() {
 }
 
 check_parent_float_flags() {
-  local compiler flags="-Ofast -ffast-math -ffinite-math-only -fassociative-math -ffp-contract=fast"
+  local compiler fast="-Ofast -ffast-math -ffinite-math-only -fassociative-math -ffp-contract=fast"
   cmake_user add_subdirectory Release -DSOURCE="$ROOT" -DPROGRAM=floats \
-    -DCMAKE_CXX_FLAGS="$flags -fsingle-precision-constant -mfpmath=387"
+    -DCMAKE_CXX_FLAGS="$fast -fsingle-precision-constant -mfpmath=387"
   cmake_user add_subdirectory Release -DSOURCE="$ROOT" -DPROGRAM=floats "${CLANG[@]}" \
-    -DCMAKE_CXX_FLAGS="$flags"
+    -DCMAKE_CXX_FLAGS="$fast"
 
   say "Float flags that come after the library's own are refused"
   for compiler in {g++,clang++}\ -ffast-math g++\ -{funsafe-math-optimizations,mfpmath=387}; do
