@@ -25,12 +25,49 @@ code_kib() {
   size -A "$1" | awk '/^\.(text|rodata|data\.rel\.ro)/ { sum += $2 } END { print int((sum + 1023) / 1024) }'
 }
 
-# check_size NAME LIMIT_IN_KIB
+# link_for ARCHITECTURE NAME OUTPUT [CC_ARGUMENT...]: links test/package/NAME.c for x86-64 or arm64,
+# without what it does not use. The dependencies are shared libraries, and so add nothing.
+link_for() {
+  local compiler=(cc) name=native
+  if [[ $1 == arm64 ]]; then
+    compiler=("${TRIPLES[arm64]}-gcc" -idirafter "$BUILD_ROOT/sysroot-arm64/usr/include"
+      -L"$BUILD_ROOT/sysroot-arm64/usr/lib/${TRIPLES[arm64]}")
+    name=package-arm64
+  fi
+  "${compiler[@]}" -std=c99 -O2 -I"$ROOT/include" "$ROOT/test/package/$2.c" \
+    "$BUILD_ROOT/$name/libstridepack.a" -lcpuinfo -lpthreadpool -lm -Wl,--gc-sections -o "$3" "${@:4}"
+}
+
+# check_size PROGRAM DESCRIPTION LIMIT_IN_KIB. The program's own code, under 2 KiB, counts too.
 check_size() {
   local kib
-  kib=$(code_kib "$BUILD_ROOT/$1/libstridepack.a")
-  say "Code and constants of the $1 build: $kib KiB of at most $2"
-  ((kib > 0 && kib <= $2)) || fail "the library is too large"
+  kib=$(code_kib "$1")
+  say "Code and constants of a program that $2: $kib KiB of at most $3"
+  ((kib > 0 && kib <= $3)) || fail "the program links too much of the library"
+}
+
+# check_whole_program ARCHITECTURE LIMIT_IN_KIB: the linker must keep every public function.
+check_whole_program() {
+  local symbols
+  mapfile -t symbols <"$ROOT/test/package/exported_symbols.txt"
+  link_for "$1" user "$WORK/whole-$1" "${symbols[@]/#/-Wl,--require-defined=}"
+  check_size "$WORK/whole-$1" "uses everything, on $1" "$2"
+}
+
+# check_small_program LIMIT_IN_KIB: on arm64. It is compared with the whole program.
+check_small_program() {
+  link_for x86-64 slice_pad_split "$WORK/small-x86-64"
+  "$WORK/small-x86-64"
+  link_for arm64 slice_pad_split "$WORK/small-arm64"
+  # A reduction kernel is reached through a list, and the whole program shows what those are called.
+  local architecture list='spk::k[A-Za-z0-9]+(Reduce|Totals)'
+  for architecture in x86-64 arm64; do
+    [[ $(nm --demangle "$WORK/whole-$architecture") =~ $list ]] ||
+      fail "a program that reduces has no $list"
+    [[ ! $(nm --demangle "$WORK/small-$architecture") =~ $list ]] ||
+      fail "a program that does not reduce carries ${BASH_REMATCH[0]}"
+  done
+  check_size "$WORK/small-arm64" "slices, pads and splits, on arm64" "$1"
 }
 
 # link_and_run NAME [CC_ARGUMENT...]: the program test/package/NAME.c, against the plain archive.
@@ -51,17 +88,7 @@ check_no_masked_moves() {
   say "No masked load or store of a tensor"
   objdump --disassemble --no-show-raw-insn "$BUILD_ROOT/native/libstridepack.a" >"$WORK/code.txt"
   grep -q zmm "$WORK/code.txt" || fail "the library has no AVX-512 code"
-  if grep -E 'vmovdqu(8|16|32|64) .*\(%r[^)]*\).*\{%k' "$WORK/code.txt" | grep -vE '%r(ip|sp|bp)\)'; then
+  if grep -E 'vmov[a-z0-9]+ .*\(%r[^)]*\).*\{%k' "$WORK/code.txt" | grep -vE '%r(ip|sp|bp)\)'; then
     fail "a kernel moves bytes under a mask"
   fi
-}
-
-check_slice_only_program() {
-  link_and_run user
-  link_and_run slice_only -Wl,--gc-sections
-  say "A program that only slices: $(code_kib "$WORK/slice_only") KiB"
-  # A reduction kernel is reached through a table, and user.c shows what the tables are called.
-  local table='spk::k[A-Za-z0-9]+Reduce'
-  [[ $(nm --demangle "$WORK/user") =~ $table ]] || fail "a program that reduces has no $table"
-  [[ ! $(nm --demangle "$WORK/slice_only") =~ $table ]] || fail "it carries ${BASH_REMATCH[0]}"
 }
