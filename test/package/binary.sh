@@ -15,6 +15,8 @@ check_archive() {
   "${2:-}ld" --relocatable --whole-archive "$BUILD_ROOT/$1/libstridepack.a" -o "$object"
   unlisted=$("${2:-}nm" --undefined-only --just-symbols "$object" | sort |
     comm -23 - <(sort "$ROOT/test/package/undefined_symbols.txt"))
+  # Only a Debug build asserts. Any other must not print or abort.
+  if [[ $1 == debug ]]; then unlisted=$(sed '/^__assert_fail$/d' <<<"$unlisted"); fi
   [[ -z $unlisted ]] || fail "these undefined symbols are not on the list:"$'\n'"$unlisted"
   [[ ! $(readelf --sections --wide "$object") =~ \.(init_array|fini_array|ctors|dtors) ]] ||
     fail "the library has a static constructor or destructor"
