@@ -29,6 +29,11 @@ struct Descriptor {
   bool needs_spread_rows = false;
 };
 
+static constexpr bool TakesColumns(const Descriptor& kernel, size_t columns) {
+  return columns >= kernel.min_columns &&
+         (kernel.max_columns == 0 || columns <= kernel.max_columns);
+}
+
 // What a planner has to offer a kernel.
 struct Demand {
   size_t rows = SIZE_MAX;
@@ -54,8 +59,7 @@ const Kernel* Select(const KernelList<Kernel>& widest, size_t key, const Demand&
   for (const KernelList<Kernel>* list = &widest; list != nullptr; list = list->narrower) {
     for (size_t i = list->starts[key]; i < list->starts[key + 1]; ++i) {
       const Kernel& kernel = list->begin[i];
-      if (demand.rows >= kernel.min_rows && demand.columns >= kernel.min_columns &&
-          (kernel.max_columns == 0 || demand.columns <= kernel.max_columns) &&
+      if (demand.rows >= kernel.min_rows && TakesColumns(kernel, demand.columns) &&
           (kernel.overread == 0 || demand.may_overread) &&
           (kernel.overwrite == 0 || demand.may_overwrite) &&
           (!kernel.needs_spread_rows || demand.has_spread_rows)) {

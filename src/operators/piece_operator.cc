@@ -47,8 +47,7 @@ spk_status CreatePieceOperator(const Kind& kind, bool splits, size_t element_siz
 
 spk_status PieceOperator::SetAxis(int64_t given, size_t rank) {
   SPK_TRY(CheckRank("rank", rank));
-  if (WrapAxis(given, rank, &axis)) return spk_status_success;
-  return SPK_INVALID("axis is %" PRId64 ", but a tensor of rank %zu has no such axis", given, rank);
+  return ResolveOneAxis(given, rank, &axis);
 }
 
 void PieceOperator::Plan(size_t bytes) {

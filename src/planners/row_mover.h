@@ -41,7 +41,7 @@ struct RowMover {
   bool streams;
 
   const MoveKernel& KernelFor(size_t unit, const Loop& inner) const {
-    if (inner.source == 0 && inner.target == Signed(unit) && unit <= cpu->fill->max_columns) {
+    if (inner.source == 0 && inner.target == Signed(unit) && TakesColumns(*cpu->fill, unit)) {
       return *cpu->fill;
     }
     const MoveKernel& for_long = *(streams ? cpu->streamed_rows : cpu->long_rows);

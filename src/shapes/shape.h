@@ -49,6 +49,11 @@ inline bool WrapAxis(int64_t axis, size_t rank, size_t* index) {
   return static_cast<uint64_t>(wrapped) < rank;
 }
 
+inline spk_status ResolveOneAxis(int64_t axis, size_t rank, size_t* index) {
+  if (WrapAxis(axis, rank, index)) return spk_status_success;
+  return SPK_INVALID("axis is %" PRId64 ", but a tensor of rank %zu has no such axis", axis, rank);
+}
+
 // Checks axes[position], and gives its index from the front.
 inline spk_status ResolveAxis(const char* name, const int64_t* axes, size_t position, size_t rank,
                               size_t* index) {

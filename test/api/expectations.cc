@@ -1,5 +1,7 @@
 #include "test/api/expectations.h"
 
+#include <cstdlib>
+
 namespace spk::test {
 
 void ExpectFailure(spk_status status, spk_status expected, const std::string& function,
@@ -46,9 +48,10 @@ Case SmallCase(Kind kind) {
       return Broadcast({3, 1}, {2, 3, 4});
     case Kind::kCopy:
       return Copy(View({3, 4}, {1, 3}, 0, 12), View({3, 4}, {5, 1}, 0, 14));
-    default:
+    case Kind::kReduce:
       return Reduce(spk_reduce_sum, spk_datatype_f32, {3, 5}, {1});
   }
+  std::abort();
 }
 
 std::string SetupName(Kind kind) {

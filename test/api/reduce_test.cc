@@ -262,9 +262,25 @@ TEST(Reduce, EverySumOfAFewBytesWithEqualScales) {
     const size_t sums = 255 * values + 1;
     Bytes input(values * sums);
     for (size_t i = 0; i < input.size(); ++i) input[i] = (i % sums + i / sums) / values;
-    const Case c = Reduce(spk_reduce_mean, spk_datatype_u8, {values, sums}, {0})
-                       .WithQuantization({static_cast<int32_t>(values / 2), 0.3F}, {40, 0.3F});
-    ASSERT_EQ(CheckOutputs(c, {input}, OutputsFor(c, {input})), "");
+    const auto zero_point = static_cast<int32_t>(values / 2);
+    for (const spk_datatype datatype : {spk_datatype_u8, spk_datatype_i8}) {
+      for (const int32_t output_zero_point : {zero_point, 40}) {
+        const Case c = Reduce(spk_reduce_mean, datatype, {values, sums}, {0})
+                           .WithQuantization({zero_point, 0.3F}, {output_zero_point, 0.3F});
+        ASSERT_EQ(CheckOutputs(c, {input}, OutputsFor(c, {input})), "");
+      }
+    }
+  }
+}
+
+// The last tile of each has few outputs of its own.
+TEST(Reduce, FewBytesThatArePackedFirst) {
+  for (size_t pixels = 8500; pixels < 8600; pixels += 7) {
+    ExpectRight(Reduce(spk_reduce_mean, spk_datatype_u8, {pixels, 3}, {1}));
+  }
+  for (size_t rows = 17; rows < 40; ++rows) {
+    ExpectRight(Reduce(spk_reduce_mean, spk_datatype_i8, {rows, 2, 111, 2, 3}, {1, 3}));
+    ExpectRight(Reduce(spk_reduce_sum, spk_datatype_u8, {rows * 163, 2, 9}, {1}));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "test/support/calls.h"
 
 #include <array>
+#include <cstdlib>
 
 namespace spk::test {
 namespace {
@@ -55,10 +56,11 @@ spk_status Create(const Case& c, spk_operator_t* out) {
       return spk_create_broadcast(c.element_size, c.flags, out);
     case Kind::kCopy:
       return spk_create_copy(c.element_size, c.flags, out);
-    default:
+    case Kind::kReduce:
       return spk_create_reduce(c.reduction, c.datatype, Address(c.input_quantization),
                                Address(c.output_quantization), c.flags, out);
   }
+  std::abort();
 }
 
 spk_status Reshape(spk_operator_t op, const Case& c) {
@@ -95,10 +97,11 @@ spk_status Reshape(spk_operator_t op, const Case& c) {
       return spk_reshape_broadcast(op, rank, shape, c.target_shape.size(), Data(c.target_shape));
     case Kind::kCopy:
       return spk_reshape_copy(op, view, Address(c.output_view));
-    default:
+    case Kind::kReduce:
       return view != nullptr ? spk_reshape_reduce_view(op, view, c.axes->size(), Data(c.axes))
                              : spk_reshape_reduce(op, rank, shape, c.axes->size(), Data(c.axes));
   }
+  std::abort();
 }
 
 spk_status SetUpAs(Kind kind, spk_operator_t op, const std::vector<const void*>& inputs,

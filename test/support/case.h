@@ -35,10 +35,10 @@ enum class Kind {
   kReduce,
 };
 
-constexpr std::array<Kind, 12> kAllKinds = {
-    Kind::kSlice,  Kind::kStridedSlice, Kind::kPad,          Kind::kSplit,
-    Kind::kConcat, Kind::kTranspose,    Kind::kDepthToSpace, Kind::kSpaceToDepth,
-    Kind::kTile,   Kind::kBroadcast,    Kind::kCopy,         Kind::kReduce};
+inline constexpr std::array kAllKinds = {Kind::kSlice,        Kind::kStridedSlice, Kind::kPad,
+                                         Kind::kSplit,        Kind::kConcat,       Kind::kTranspose,
+                                         Kind::kDepthToSpace, Kind::kSpaceToDepth, Kind::kTile,
+                                         Kind::kBroadcast,    Kind::kCopy,         Kind::kReduce};
 
 // The name in the API's functions, such as "strided_slice".
 std::string Name(Kind kind);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <utility>
 
 #include "test/support/numbers.h"
@@ -192,9 +193,10 @@ Case Arguments(Random& random, const Case& created, size_t elements) {
       return BroadcastArguments(random, elements);
     case Kind::kCopy:
       return CopyArguments(random, elements);
-    default:
+    case Kind::kReduce:
       return ReduceArguments(random, created, elements);
   }
+  std::abort();
 }
 
 }  // namespace

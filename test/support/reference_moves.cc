@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "test/support/reference.h"
@@ -85,9 +86,16 @@ Transfer SingleTransfer(const Case& c, const Shape& output) {
     case Kind::kCopy:
       return {0, 0, output, AddressingOf(InputView(c)),
               c.output_view ? AddressingOf(*c.output_view) : dense};
-    default:
+    case Kind::kSplit:
+    case Kind::kConcat:
+    case Kind::kReduce:
+      break;
+    case Kind::kSlice:
+    case Kind::kStridedSlice:
+    case Kind::kTranspose:
       return {0, 0, output, AddressingOf(SelectedView(c).value()), dense};
   }
+  std::abort();
 }
 
 void ForEachPiece(const Case& c, const Shape& whole, const std::vector<Shape>& pieces,

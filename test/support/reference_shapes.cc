@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "test/support/numbers.h"
 #include "test/support/reference.h"
@@ -199,10 +200,15 @@ Shape SingleOutputShape(const Case& c) {
       return CopyShape(c);
     case Kind::kReduce:
       return ReducedShape(c);
-    default:
+    case Kind::kSplit:
+      break;
+    case Kind::kSlice:
+    case Kind::kStridedSlice:
+    case Kind::kTranspose:
       const std::optional<spk_view> view = SelectedView(c);
       return view ? ShapeOf(*view) : Shape{kRefused};
   }
+  std::abort();
 }
 
 std::vector<size_t> ElementCounts(const std::vector<Shape>& shapes) {

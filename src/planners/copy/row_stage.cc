@@ -46,7 +46,9 @@ void Stage::QuoteShuffles(const Job& job, const Nest& nest, StageQuote& quote) {
       // The last group of each loop is moved back, and so is partly made twice.
       const size_t count = std::min(loop.count, kLongLoopBytes * shuffle.steps);
       shuffle.line_cost = shuffle.line_cost * RoundUp(count, shuffle.steps) / count;
-      if (shuffle.line_cost <= quote.line_cost || job.unit_map != nullptr) {
+      // A matrix wins a tie, since its tiles stay in the cache.
+      const size_t handicap = quote.is_matrix() ? 1 : 0;
+      if (shuffle.line_cost + handicap <= quote.line_cost || job.unit_map != nullptr) {
         quote.shuffle = shuffle;
         quote.shuffled_loops = depth;
         quote.line_cost = shuffle.line_cost;

@@ -22,7 +22,7 @@ struct Lane {
 
   // INT32_MIN if all are done.
   int32_t Highest() const {
-    const auto higher = [](Quad a, Quad b) { return (b < kDone) & (b > a) ? b : a; };
+    const auto higher = [](Quad a, Quad b) { return ((b < kDone) & (b > a)) ? b : a; };
     Quad high = Quad{} + INT32_MIN;
     for (const Quad quad : quads) high = higher(high, quad);
     return std::max(std::max(high[0], high[1]), std::max(high[2], high[3]));

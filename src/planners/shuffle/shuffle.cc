@@ -126,7 +126,7 @@ ShuffleQuote QuoteShuffle(const Cpu& cpu, const ShuffleRequest& request, size_t 
   while (const MoveKernel* kernel = Select(*cpu.move, key, {SIZE_MAX, max_vector_bytes})) {
     const ShuffleQuote quote = QuoteKernel(cpu, *kernel, request);
     if (quote.kernel != nullptr) return quote;
-    max_vector_bytes = kernel->block_columns - 1;
+    max_vector_bytes = kernel->min_columns - 1;
   }
   return {};
 }
@@ -134,7 +134,7 @@ ShuffleQuote QuoteShuffle(const Cpu& cpu, const ShuffleRequest& request, size_t 
 bool Shuffle::Plan(const Cpu& cpu, const ShuffleRequest& request, ShuffleQuote quote, ByteMap& map,
                    TableArena& arena) {
   for (; quote.kernel != nullptr;
-       quote = QuoteShuffle(cpu, request, quote.kernel->block_columns - 1)) {
+       quote = QuoteShuffle(cpu, request, quote.kernel->min_columns - 1)) {
     RepeatSteps(request, quote.steps, map);
     const uint8_t* begin = arena.top();
     ProgramWriter writer(cpu, *quote.kernel, request, map, arena);
