@@ -17,7 +17,7 @@ class Threads {
   // waits for them. `bytes` is the memory that all tiles pass over: the measure of their time.
   template <class Task>
   void Share(size_t tiles, size_t bytes, const Task& task) const {
-    if (bytes < 2 * kMinTaskBytes || tiles == 1 || (executor_ == nullptr && pool_ == nullptr)) {
+    if (bytes < kMinSharedBytes || tiles == 1 || (executor_ == nullptr && pool_ == nullptr)) {
       return task(size_t{0}, tiles);
     }
     const auto call = [](const void* context, size_t begin, size_t end) {
@@ -29,6 +29,8 @@ class Threads {
   // A task must outlast the microsecond or so that it takes to hand it to another thread. No task
   // is made much larger than it must be, so that a little core does not hold up the big ones.
   static constexpr size_t kMinTaskBytes = size_t{48} << 10;
+  // Starting and joining the threads takes as long as one of them needs for half of this.
+  static constexpr size_t kMinSharedBytes = size_t{192} << 10;
 
   using TaskFn = void (*)(const void* context, size_t begin, size_t end);
 

@@ -25,17 +25,17 @@ TEST_P(RandomCases, Tiny) { CheckRandomCases(GetParam(), 1500, 1, kKiB, OnPool(0
 
 TEST_P(RandomCases, Small) { CheckRandomCases(GetParam(), 1500, kKiB, 12 * kKiB, OnPool(0)); }
 
-TEST_P(RandomCases, Medium) { CheckRandomCases(GetParam(), 200, 12 * kKiB, 100 * kKiB, OnPool(0)); }
+TEST_P(RandomCases, Medium) { CheckRandomCases(GetParam(), 200, 12 * kKiB, 160 * kKiB, OnPool(0)); }
 
 TEST_P(RandomCases, DividedIntoTasks) {
   for (const size_t threads : {0, 2, 3, 64}) {
-    CheckRandomCases(GetParam(), 16, 100 * kKiB, 600 * kKiB, OnShuffledTasks(threads), threads);
+    CheckRandomCases(GetParam(), 16, 160 * kKiB, 700 * kKiB, OnShuffledTasks(threads), threads);
   }
 }
 
 TEST_P(RandomCases, OnPoolsOfUpToFourThreads) {
   for (size_t threads = 0; threads <= 4; ++threads) {
-    CheckRandomCases(GetParam(), 3, 100 * kKiB, 500 * kKiB, OnPool(threads), threads);
+    CheckRandomCases(GetParam(), 3, 200 * kKiB, 600 * kKiB, OnPool(threads), threads);
   }
 }
 

@@ -192,7 +192,7 @@ TEST(Reduce, IntegerMeansDoNotOverflowAndTruncateTowardZero) {
   for (const spk_datatype type : {spk_datatype_i32, spk_datatype_i64}) {
     const int64_t low = Lowest(type);
     const int64_t high = Highest(type);
-    for (const size_t count : {2, 100000}) {
+    for (const size_t count : {2, 6, 100000, 1 << 17, 140000}) {
       const Case mean = Whole(spk_reduce_mean, type, count);
       ExpectIntegers(mean, {high}, {high});
       ExpectIntegers(mean, {low}, {low});

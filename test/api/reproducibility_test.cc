@@ -73,7 +73,7 @@ void ExpectSameBitsInEveryMode(const Case& c, const Tensors& inputs) {
 TEST(Reproducibility, AnyNumberOfThreadsGivesTheSameBits) {
   Random random(VariedSeed(1));
   for (size_t i = ScaledByEffort(80); i > 0; --i) {
-    const Case c = RandomCase(random, Kind::kReduce, random.Between(100000, 1000000));
+    const Case c = RandomCase(random, Kind::kReduce, random.Between(200000, 1000000));
     const Tensors inputs = RandomInputs(c, i);
     const Tensors expected = OutputsFor(c, inputs);
     for (const size_t threads : {0, 2, 3, 8, 1000}) {

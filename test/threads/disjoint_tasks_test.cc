@@ -91,7 +91,7 @@ TEST_P(DisjointTasks, CoverTheOutput) {
   size_t divided = 0;
   for (size_t tries = 0; divided < wanted; ++tries) {
     ASSERT_LT(tries, 20 * wanted) << "too few plans have more than one task";
-    const Case c = RandomCase(random, GetParam(), random.Between(150000, 500000));
+    const Case c = RandomCase(random, GetParam(), random.Between(220000, 600000));
     const size_t threads = random.Pick<size_t>({0, 2, 3, 16});
     if (CheckTasksAlone(c, threads, RandomPlacement(random)) > 1) ++divided;
   }
