@@ -34,7 +34,7 @@ enum Formula {
   kFormulaCount,
 };
 
-// An f32 sum rounds at most 33 + 48 + 8 + 32 times on any value's way: in a part of a row, in the
+// An f32 sum rounds at most 64 + 48 + 8 + 32 times on any value's way: in a part of a row, in the
 // row, across lanes, and over calls. That is within 1e-5 / 2^-24.
 constexpr size_t kMaxRowVectors = size_t{48} * 64;  // in a row of a kRows call
 constexpr size_t kMaxColumnRows = 64;               // in a kColumns call

@@ -84,9 +84,12 @@ spk_status Apply(const spk_operator* op, const void* const* inputs, void* const*
   SPK_TRY(CheckArray("inputs", inputs, op->num_inputs));
   SPK_TRY(CheckArray("outputs", outputs, op->num_outputs));
   Buffers buffers = {inputs, outputs, Overlap::kNone};
-  const auto check = op->kind->check_buffers;
-  SPK_TRY(check != nullptr ? check(*op, buffers)
-                           : CheckPair(*op, inputs[0], outputs[0], &buffers.overlap));
+  if (const auto check = op->kind->check_buffers) {
+    SPK_TRY(check(*op, buffers));
+  } else {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each array has one pointer
+    SPK_TRY(CheckPair(*op, inputs[0], outputs[0], &buffers.overlap));
+  }
   op->engine->run(*op, buffers, {executor, nullptr});
   return spk_status_success;
 }

@@ -37,15 +37,16 @@ class RowReducer {
     assert(block.width >= P::kStep && block.batches == 1);
     const RowReducer reducer(block);
     const size_t vectors = block.width / P::kStep;
-    if (vectors < kMediumRowVectors) {
-      return reducer.template ManyRows<false>(source, accumulators, block.rows);
-    }
-    // Caches serve rows best in order. Memory serves several long streams much faster than
-    // one: four rows, or the four quarters of one.
+    if (vectors < kMediumRowVectors) return reducer.ShortRows(source, accumulators, block.rows);
+    // Caches serve rows best in order. Memory serves several long streams much faster than one:
+    // four rows, or the four quarters of one.
     const bool is_long = vectors >= kLongRowVectors && block.ahead == 0;
-    const size_t together = is_long ? block.rows - block.rows % kChains : 0;
-    reducer.template ManyRows<true>(source, accumulators, together);
-    for (size_t r = together; r < block.rows; ++r) {
+    size_t r = 0;
+    for (; is_long && r + kChains <= block.rows; r += kChains) {
+      reducer.LongRows(source + Signed(r) * block.row_stride,
+                       accumulators + r * sizeof(Accumulator));
+    }
+    for (; r < block.rows; ++r) {
       reducer.OneRow(source + Signed(r) * block.row_stride, accumulators + r * sizeof(Accumulator),
                      is_long);
     }
@@ -59,19 +60,26 @@ class RowReducer {
         has_tail_(block.width % P::kStep != 0) {}
 
   // A chain for each of several rows, which then share the work of adding up their lanes.
-  template <bool kIsLong>
-  SPK_INLINE void ManyRows(const uint8_t* source, uint8_t* accumulators, size_t count) const {
+  SPK_INLINE void ShortRows(const uint8_t* source, uint8_t* accumulators, size_t count) const {
     Stepper next_row(source, block_.row_stride);
     for (size_t r = 0; r < count; r += kChains) {
       const uint8_t* rows[kChains];
       SPK_UNROLL
       for (const uint8_t*& row : rows) row = next_row();
-      if (!kIsLong && __builtin_expect(r + kChains > count, false)) {
+      if (__builtin_expect(r + kChains > count, false)) {
         SPK_UNROLL
         for (size_t i = 1; i < kChains; ++i) rows[i] = r + i < count ? rows[i] : rows[0];
       }
       Vec chains[kChains];
-      AddRows<kIsLong>(rows, whole_bytes_, chains);
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; ++i) {
+        chains[i] = Read(rows[i]);
+        PrefetchLines<1>(rows[i], block_.ahead);
+      }
+      for (size_t done = kStride; done < whole_bytes_; done += kStride) {
+        SPK_UNROLL
+        for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], Read(rows[i] + done));
+      }
       if (has_tail_) {
         SPK_UNROLL
         for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], ReadTail(rows[i]));
@@ -88,22 +96,38 @@ class RowReducer {
     }
   }
 
+  SPK_INLINE void LongRows(const uint8_t* row, uint8_t* accumulators) const {
+    Vec chains[kChains];
+    AddStreams(block_.modifier, row, block_.row_stride, whole_bytes_, chains);
+    _Pragma("GCC unroll 1") for (size_t i = 0; i < kChains; ++i) {
+      if (has_tail_) chains[i] = Combine(chains[i], ReadTail(row + Signed(i) * block_.row_stride));
+      Deliver<1>(chains[i], accumulators + i * sizeof(Accumulator));
+    }
+  }
+
   SPK_INLINE void OneRow(const uint8_t* row, uint8_t* accumulator, bool by_quarters) const {
     constexpr size_t kBlock = kChains * kStride;
     const size_t blocks_bytes = whole_bytes_ - whole_bytes_ % kBlock;
-    Vec chains[kChains];
+    Vec chains[kChains] = {};
     if (by_quarters) {
-      const size_t quarter = blocks_bytes / kChains;
-      AddRows<true>({row, row + quarter, row + 2 * quarter, row + 3 * quarter}, quarter, chains);
+      Vec quarters[kChains];
+      AddStreams(block_.modifier, row, Signed(blocks_bytes / kChains), blocks_bytes / kChains,
+                 quarters);
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; ++i) chains[i] = quarters[i];
     } else {
-      constexpr size_t kPartBytes = kPartVectors * kBlock;
-      AddInOrder(row, Smaller(blocks_bytes, kPartBytes), chains);
-      for (size_t done = kPartBytes; done < blocks_bytes; done += kPartBytes) {
-        Vec parts[kChains];
-        AddInOrder(row + done, Smaller(blocks_bytes - done, kPartBytes), parts);
-        SPK_UNROLL
-        for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], parts[i]);
-      }
+      AddParts<kPartVectors * kBlock>(
+          blocks_bytes, chains, [&](size_t begin, size_t end, auto& parts) SPK_LAMBDA {
+            SPK_UNROLL
+            for (size_t i = 0; i < kChains; ++i) parts[i] = Read(row + begin + i * kStride);
+            PrefetchLines<kBlock>(row + begin, block_.ahead);
+            for (size_t done = begin + kBlock; done < end; done += kBlock) {
+              PrefetchLines<kBlock>(row + done, block_.ahead);
+              SPK_UNROLL
+              for (size_t i = 0; i < kChains; ++i)
+                parts[i] = Combine(parts[i], Read(row + done + i * kStride));
+            }
+          });
     }
     if (has_tail_) chains[kChains - 1] = Combine(chains[kChains - 1], ReadTail(row));
     SPK_UNROLL
@@ -114,44 +138,37 @@ class RowReducer {
     Deliver<1>(Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3])), accumulator);
   }
 
-  SPK_INLINE void AddInOrder(const uint8_t* row, size_t bytes, Vec (&chains)[kChains]) const {
-    constexpr size_t kBlock = kChains * kStride;
-    SPK_UNROLL
-    for (size_t i = 0; i < kChains; ++i) chains[i] = Read(row + i * kStride);
-    PrefetchLines<kBlock>(row, block_.ahead);
-    for (size_t done = kBlock; done < bytes; done += kBlock) {
-      PrefetchLines<kBlock>(row + done, block_.ahead);
+  // add(begin, end, parts) adds up one part of each chain.
+  template <size_t kPartBytes, class Add>
+  static SPK_INLINE void AddParts(size_t bytes, Vec (&chains)[kChains], Add add) {
+    for (size_t begin = 0; begin < bytes; begin += kPartBytes) {
+      Vec parts[kChains];
+      add(begin, Smaller(begin + kPartBytes, bytes), parts);
       SPK_UNROLL
       for (size_t i = 0; i < kChains; ++i)
-        chains[i] = Combine(chains[i], Read(row + done + i * kStride));
+        chains[i] = begin == 0 ? parts[i] : Combine(chains[i], parts[i]);
     }
   }
 
-  template <bool kIsLong>
-  SPK_INLINE void AddRows(const uint8_t* const (&rows)[kChains], size_t bytes,
-                          Vec (&chains)[kChains]) const {
+  // A chain for each of several long streams that lie `stride` apart.
+  SPK_OUTLINE static void AddStreams(uint64_t modifier, const uint8_t* first, ptrdiff_t stride,
+                                     size_t bytes, Vec (&sums)[kChains]) {
+    const P policy(modifier, 0);
+    const auto read = [&](size_t stream, size_t at) SPK_LAMBDA {
+      return Widen(policy.Read(first + Signed(stream) * stride + at));
+    };
+    Vec chains[kChains] = {};
+    AddParts<kPartVectors * kStride>(
+        bytes, chains, [&](size_t begin, size_t end, auto& parts) SPK_LAMBDA {
+          SPK_UNROLL
+          for (size_t i = 0; i < kChains; ++i) parts[i] = read(i, begin);
+          for (size_t done = begin + kStride; done < end; done += kStride) {
+            SPK_UNROLL
+            for (size_t i = 0; i < kChains; ++i) parts[i] = Combine(parts[i], read(i, done));
+          }
+        });
     SPK_UNROLL
-    for (size_t i = 0; i < kChains; ++i) {
-      chains[i] = Read(rows[i]);
-      if (!kIsLong) PrefetchLines<1>(rows[i], block_.ahead);
-    }
-    size_t done = kStride;
-    while (kIsLong && done + 2 * kStride <= bytes) {
-      const size_t last = Smaller(done + kPartVectors * kStride, bytes) - 2 * kStride;
-      Vec parts[kChains];
-      SPK_UNROLL
-      for (size_t i = 0; i < kChains; ++i) parts[i] = ReadPair(rows[i] + done);
-      for (done += 2 * kStride; done <= last; done += 2 * kStride) {
-        SPK_UNROLL
-        for (size_t i = 0; i < kChains; ++i) parts[i] = Combine(parts[i], ReadPair(rows[i] + done));
-      }
-      SPK_UNROLL
-      for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], parts[i]);
-    }
-    for (; done < bytes; done += kStride) {
-      SPK_UNROLL
-      for (size_t i = 0; i < kChains; ++i) chains[i] = Combine(chains[i], Read(rows[i] + done));
-    }
+    for (size_t i = 0; i < kChains; ++i) sums[i] = chains[i];
   }
 
   // Halves the values of a and of b, and interleaves what is left.
@@ -186,9 +203,6 @@ class RowReducer {
     return sizeof(typename P::Value) < sizeof(Accumulator) ? V::SumBytes(values) : values;
   }
   SPK_INLINE Vec Read(const uint8_t* source) const { return Widen(policy_.Read(source)); }
-  SPK_INLINE Vec ReadPair(const uint8_t* source) const {
-    return Combine(Read(source), Read(source + kStride));
-  }
   SPK_INLINE Vec ReadTail(const uint8_t* row) const {
     return Widen(policy_.KeepTail(policy_.Read(row + tail_offset_)));
   }

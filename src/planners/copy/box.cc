@@ -6,8 +6,8 @@
 namespace spk {
 
 Box::Box(const Nest& nest, Route route, size_t source_row_bytes) : nest_(nest), bytes_(nest.unit) {
-  uint8_t by_target[kMaxLoops + 1];
-  uint8_t by_source[kMaxLoops + 1];
+  uint8_t by_target[kMaxLoops + 1] = {};
+  uint8_t by_source[kMaxLoops + 1] = {};
   size_t distinct = 0;
   for (size_t i = 0; i < nest.depth; ++i) {
     extents_[i] = 1;
@@ -20,7 +20,7 @@ Box::Box(const Nest& nest, Route route, size_t source_row_bytes) : nest_(nest), 
     }
     by_source[place] = static_cast<uint8_t>(i);
   }
-  const size_t max_bytes = Scratch::kBytes / (route.stages() - 1);
+  const size_t max_bytes = Scratch::kBytes / (route.packs && route.unpacks ? 2 : 1);
   Grow(by_source, distinct, source_row_bytes, max_bytes / 4);
   Grow(by_target, nest.depth, max_bytes, max_bytes);
   Grow(by_source, distinct, max_bytes, max_bytes);

@@ -28,6 +28,7 @@ size_t Stage::RowsCost(const Cpu& cpu, const Nest& nest) {
   const size_t unit = std::min(nest.unit, kLongLoopBytes);
   const size_t bytes = std::min(inner.count, kLongLoopBytes) * unit;
   if (inner.source == 0 && inner.target == Signed(unit) && IsPowerOfTwo(unit)) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a loop has a step, and a unit a byte
     return (UnitCost(cpu, bytes) + cpu.fill->block_cost) * kCacheLine / bytes;
   }
   return RowsLineCost(cpu, unit, inner) + DivideRoundingUp(kLoopStartCost * kCacheLine, bytes);

@@ -139,6 +139,7 @@ bool ReducePlan::PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const 
     return false;
   }
   method_ = kPixels;
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an element has at least one byte
   tiles_.Cut(kInner, pixels, kTileBytes / kMaxChannels / element_, kernel_->block_columns);
   tiles_.WalkFrom(kept, 1);
   return true;

@@ -271,6 +271,7 @@ __attribute__((noinline)) bool ReducePlan::RunTask(const uint8_t* source, uint8_
   Task task(*this, source);
   // Chunk by chunk, so that a thread's share of the input lies together.
   const size_t tiles = tiles_.tiles();
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is at least one tile
   size_t chunk = begin < tiles ? 0 : begin / tiles;
   size_t index = begin - chunk * tiles;
   TileCursor tile(tiles_, index);

@@ -305,7 +305,7 @@ void SegmentPlan::Describe(Text& text) const {
     if (row_kernel_ == kBlockShuffle) text.Append("%zu axes by ", block_level_);
     row_shuffle_.Describe(text);
   } else {
-    size_t longest = pieces_ == nullptr ? axes_[0].extent * unit_ : 0;
+    size_t longest = piece_count_ == 0 ? axes_[0].extent * unit_ : 0;
     for (size_t i = 0; i < piece_count_; ++i) longest = std::max(longest, pieces_[i].bytes);
     if (cut_level_ == 0) longest = std::min(longest, tiling_.MostSteps(kRange) * unit_);
     const MoveKernel& kernel = mover_.KernelFor(longest, kOnce);

@@ -98,6 +98,7 @@ void RepeatSteps(const ShuffleRequest& request, size_t steps, ByteMap& map) {
   map.size = request.step_bytes;
   if (request.piece_strides == nullptr) return map.Repeat(steps, request.stride);
   for (; map.size < steps * request.step_bytes; ++map.size) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the first step is there
     const int32_t before = map.sources[map.size - request.step_bytes];
     map.sources[map.size] = before + request.piece_strides[before >> ByteMap::kPieceShift];
   }
