@@ -31,9 +31,12 @@ inline bool ShouldStream(const Cpu& cpu, size_t output_bytes) {
   return output_bytes >= cpu.tuning.uncached_bytes && cpu.streamed_rows != nullptr;
 }
 
-// Long rows gain nothing from the L1 cache, so their tiles need only be small enough to share.
+// Work that touches each line once gains nothing from the L1 cache, so its tiles need only be small
+// enough to share.
+constexpr size_t kOnePassTileBytes = size_t{64} << 10;
+
 inline size_t TileBytesFor(const Cpu& cpu, size_t row_bytes) {
-  return row_bytes >= cpu.long_rows->min_columns ? size_t{64} << 10 : cpu.tuning.tile_bytes;
+  return row_bytes >= cpu.long_rows->min_columns ? kOnePassTileBytes : cpu.tuning.tile_bytes;
 }
 
 struct RowMover {

@@ -86,6 +86,12 @@ struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
   static SPK_INLINE Floats Max(Floats best, Floats value) {
     return _mm256_or_ps(_mm256_max_ps(value, best), _mm256_cmp_ps(value, value, _CMP_UNORD_Q));
   }
+  // One comparison finds a NaN in either of two values.
+  static constexpr bool kHasMaxOfThree = true;
+  static SPK_INLINE Floats MaxOfThree(Floats best, Floats a, Floats b) {
+    return _mm256_or_ps(_mm256_max_ps(_mm256_max_ps(a, b), best),
+                        _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
+  }
   static SPK_INLINE Floats SquareRoot(Floats values) { return _mm256_sqrt_ps(values); }
 
   template <class>

@@ -76,6 +76,7 @@ struct BaseVector {
     return As<Shorts>(even >> 16 | (odd & 0xFFFF0000));
   }
 
+  static constexpr bool kHasMaxOfThree = false;
   static SPK_INLINE Floats Add(Floats a, Floats b) { return a + b; }
   static SPK_INLINE Floats Multiply(Floats a, Floats b) { return a * b; }
 

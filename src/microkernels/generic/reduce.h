@@ -123,9 +123,7 @@ class RowReducer {
             PrefetchLines<kBlock>(row + begin, block_.ahead);
             for (size_t done = begin + kBlock; done < end; done += kBlock) {
               PrefetchLines<kBlock>(row + done, block_.ahead);
-              SPK_UNROLL
-              for (size_t i = 0; i < kChains; ++i)
-                parts[i] = Combine(parts[i], Read(row + done + i * kStride));
+              AddBlock(row + done, parts);
             }
           });
     }
@@ -136,6 +134,23 @@ class RowReducer {
       if (done < whole_bytes_) chains[i] = Combine(chains[i], Read(row + done));
     }
     Deliver<1>(Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3])), accumulator);
+  }
+
+  SPK_INLINE void AddBlock(const uint8_t* block, Vec (&chains)[kChains]) const {
+    if constexpr (V::kHasMaxOfThree && std::is_same_v<Accumulator, float> &&
+                  std::is_base_of_v<Max, typename P::Operation>) {
+      using Floats = typename V::Floats;
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; i += 2) {
+        chains[i] =
+            As<Vec>(V::MaxOfThree(As<Floats>(chains[i]), As<Floats>(Read(block + i * kStride)),
+                                  As<Floats>(Read(block + (i + 1) * kStride))));
+      }
+    } else {
+      SPK_UNROLL
+      for (size_t i = 0; i < kChains; ++i)
+        chains[i] = Combine(chains[i], Read(block + i * kStride));
+    }
   }
 
   // add(begin, end, parts) adds up one part of each chain.

@@ -86,7 +86,7 @@ bool Stage::PlanRows(const Job& job, const Nest& nest, const StageQuote& quote) 
   const bool shuffles = shuffle.kernel() != nullptr;
   if (!shuffles && (quote.crossing != 0 || job.unit_map != nullptr)) return false;
 
-  const size_t tile_bytes = job.reads_scratch ? Scratch::kBytes : TileBytesFor(job.cpu, step_bytes);
+  size_t tile_bytes = job.reads_scratch ? Scratch::kBytes : TileBytesFor(job.cpu, step_bytes);
   const Loop inner = rows_.inner = nest.LoopOrOnce(depth);
   tiling_.Reset();
   tiling_.Cut(kUnit, {step_bytes, 1, 1}, tile_bytes, tile_bytes / 2);
@@ -94,7 +94,10 @@ bool Stage::PlanRows(const Job& job, const Nest& nest, const StageQuote& quote) 
   Nest rest;
   rest.Reset(nest.unit);
   for (size_t i = depth + 1; i < nest.depth; ++i) rest.Wrap(nest.loops[i]);
-  if (shuffles) step_bytes *= tiling_.WalkInterleaved(inner, rest, tile_bytes);
+  const size_t visits = shuffles ? tiling_.WalkInterleaved(inner, rest, tile_bytes) : 1;
+  step_bytes *= visits;
+  if (shuffles && visits == 1 && job.bytes >= 8 * kOnePassTileBytes && !job.reads_scratch)
+    tile_bytes = kOnePassTileBytes;
   const size_t group = shuffles ? shuffle.program().steps : 1;
   size_t inner_steps = StepsWithin(tile_bytes, step_bytes, inner.count);
   if (inner_steps != inner.count && shuffles) {

@@ -24,7 +24,9 @@ void SegmentPlan::PlanPieces(const Cpu& cpu, bool splits, const Piece* pieces, s
   constexpr size_t kCallBytes = 512;
   constexpr size_t kRoundRows = 128;  // so that a strip mostly ends with a whole group or block
   const size_t mean_bytes = DivideRoundingUp(row_bytes, count);
-  const size_t tile_bytes = TileBytesFor(cpu, mean_bytes);
+  const bool is_one_pass = row_kernel_ == kTranspose && count <= kMaxChannels && !mover_.streams &&
+                           bytes() >= 8 * kOnePassTileBytes;
+  const size_t tile_bytes = is_one_pass ? kOnePassTileBytes : TileBytesFor(cpu, mean_bytes);
   size_t strip = StepsWithin(tile_bytes, row_bytes, rows);
   if (strip > kRoundRows && strip != rows) strip -= strip % kRoundRows;
   strip = std::clamp(kCallBytes / mean_bytes / (row_kernel_ == kTranspose ? 2 : 1), strip, rows);
