@@ -26,6 +26,7 @@ from race.report import OURS
 from race.step import Step
 
 BATCH_SECONDS = 0.004
+PAGE = 4096
 # Long enough for the previous library's workers to stop spinning.
 WORKER_PAUSE_SECONDS = 0.04
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
@@ -79,8 +80,10 @@ def _peer(name: str, threads: int) -> Engine:
 
 def _floor(read: int, written: int) -> dict[str, Entry]:
     """A memcpy of the output's size, and a read-only scan of the input lines touched."""
-    buffers = cases.zeros([max(read, written)], np.uint8), cases.zeros([written], np.uint8)
-    zeros, target = map(native.address, buffers)
+    # Half a page apart, since glibc is several times slower at large copies whose pages line up.
+    buffers = cases.zeros([max(read, written)], np.uint8), cases.zeros([written + PAGE], np.uint8)
+    skip = (buffers[0].ctypes.data + PAGE // 2 - buffers[1].ctypes.data) % PAGE
+    zeros, target = native.address(buffers[0]), native.address(buffers[1][skip:])
     scan, copy = (zeros, 1, ct.c_size_t(read)), (target, zeros, ct.c_size_t(written))
 
     def scan_input(_alive: Any = buffers) -> None:
