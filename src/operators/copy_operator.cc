@@ -50,8 +50,8 @@ void CopyOperator::PlanCopy(const spk_view& view) {
 }
 
 void CopyOperator::PlanNest(size_t bytes) {
+  input_span = copy.nest().SourceSpan();
   copy.Plan(*cpu, bytes, arena);
-  input_span = copy.source_span();
   engine = &kCopyEngine;
 }
 

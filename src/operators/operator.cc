@@ -36,10 +36,10 @@ spk_status CheckPair(const spk_operator& op, const void* input, const void* outp
   }
   if (op.has_input) SPK_TRY(CheckBuffer("input", input, op.alignment));
   if (!op.output_span.empty()) SPK_TRY(CheckBuffer("output", output, op.alignment));
+  *overlap = Overlap::kNone;
+  if (!Region{output, op.output_span}.Meets({input, op.input_span})) return spk_status_success;
   const Region read = {input, op.input_span};
   const Region written = {output, op.output_span};
-  *overlap = Overlap::kNone;
-  if (!written.Meets(read)) return spk_status_success;
   const auto judge = op.engine->judge_overlap;
   *overlap = judge != nullptr ? judge(op, Signed(AddressOf(output) - AddressOf(input)))
                               : Overlap::kRefused;

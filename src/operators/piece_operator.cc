@@ -53,10 +53,10 @@ spk_status PieceOperator::SetAxis(int64_t given, size_t rank) {
 void PieceOperator::Plan(size_t bytes) {
   if (bytes == 0) return;
   size_t step_bytes = element_size;
-  rows = 1;
-  for (size_t i = 0; i < output_rank; ++i) {
-    if (i != axis) (i < axis ? rows : step_bytes) *= output_shape[i];
-  }
+  size_t outside = 1;
+  for (size_t i = 0; i < axis; ++i) outside *= output_shape[i];
+  for (size_t i = axis + 1; i < output_rank; ++i) step_bytes *= output_shape[i];
+  rows = outside;
   // A piece that is the whole is one contiguous copy.
   for (size_t i = 0; i < count; ++i) {
     if (pieces[i].extent == output_shape[axis]) {

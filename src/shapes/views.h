@@ -29,9 +29,11 @@ inline spk_status InitView(size_t rank, const size_t* shape, size_t element_size
   SPK_TRY(CheckArray("shape", shape, rank));
   size_t count = 1;
   for (size_t i = rank; i-- != 0;) {
-    view->shape[i] = shape[i];
+    // Volatile, or GCC copies the shape with `rep movs`, which takes longer than a small run.
+    const size_t extent = static_cast<const volatile size_t*>(shape)[i];
+    view->shape[i] = extent;
     view->strides[i] = static_cast<int64_t>(count);
-    if (__builtin_mul_overflow(count, shape[i], &count)) count = 0;
+    if (__builtin_mul_overflow(count, extent, &count)) count = 0;
   }
   view->rank = rank;
   view->offset = 0;

@@ -19,6 +19,7 @@ Job JobOfStage(const Job& job, const Box& box, size_t stage, bool is_last) {
 
 void CopyPlan::PlanStages(const Job& job) {
   stage_count_ = 1;
+  source_end_ = nest_.SourceSpan().end;
   streams_ = job.streams;
   touched_bytes_ = job.bytes;
   if (job.bytes < 2 * kMinShuffledBytes && stages_[0].PlanOneMatrix(job.cpu, nest_)) return;
@@ -40,7 +41,7 @@ void CopyPlan::PlanStages(const Job& job) {
 bool CopyPlan::PlanMappingRows(const Cpu& cpu, size_t bytes, size_t row_bytes,
                                const ByteMap& row_map, TableArena& arena) {
   cpu_ = &cpu;
-  source_span_ = nest_.SourceSpan();
+  source_end_ = nest_.SourceSpan().end;
   touched_bytes_ = bytes;
   streams_ = false;
   const Job job = {cpu, arena, bytes, false, false, &row_map};
@@ -148,7 +149,7 @@ bool CopyPlan::PlanPipeline(const Job& job, Route route, size_t mapped_row_bytes
 void CopyPlan::RunStages(const uint8_t* source, uint8_t* target, const Threads& threads) const {
   threads.Share(tiles(), touched_bytes_, [&](size_t begin, size_t end) {
     if (stage_count_ == 1) {
-      stages_[0].Run(source, target, begin, end, AddressOf(source) + source_span_.end);
+      stages_[0].Run(source, target, begin, end, AddressOf(source) + source_end_);
     } else {
       RunBoxes(source, target, begin, end);
     }
@@ -164,7 +165,7 @@ __attribute__((noinline)) void CopyPlan::RunBoxes(const uint8_t* source, uint8_t
   for (size_t i = 0; i + 1 < stage_count_; ++i) areas[i] = scratch.Take(scratch_bytes_);
   const auto run_box = [&](ptrdiff_t from, ptrdiff_t to, ptrdiff_t next) {
     const uint8_t* input = source + nest_.source_offset + from;
-    uintptr_t input_end = AddressOf(source) + source_span_.end;
+    uintptr_t input_end = AddressOf(source) + source_end_;
     for (size_t i = 0; i < stage_count_; ++i) {
       uint8_t* output = i + 1 < stage_count_ ? areas[i] : target + nest_.target_offset + to;
       stages_[i].Run(input, output, 0, stages_[i].tiles(), input_end,

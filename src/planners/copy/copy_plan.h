@@ -23,7 +23,6 @@ class CopyPlan {
   void Plan(const Cpu& cpu, size_t bytes, TableArena& arena) {
     nest_.MergeUnit();
     cpu_ = &cpu;
-    source_span_ = nest_.SourceSpan();
     // Planning would take longer than the copy.
     constexpr size_t kFewUnits = 96;
     if (nest_.depth <= 2 && bytes < cpu.long_rows->min_columns && bytes < kFewUnits * nest_.unit) {
@@ -37,8 +36,6 @@ class CopyPlan {
   // Returns false if no kernel can.
   bool PlanMappingRows(const Cpu& cpu, size_t bytes, size_t row_bytes, const ByteMap& row_map,
                        TableArena& arena);
-
-  const Span& source_span() const { return source_span_; }
 
   void Run(const uint8_t* source, uint8_t* target, const Threads& threads) const {
     if (stage_count_ != 0) return RunStages(source, target, threads);
@@ -62,7 +59,7 @@ class CopyPlan {
 
   const Cpu* cpu_;
   Nest nest_;
-  Span source_span_;
+  ptrdiff_t source_end_;
   size_t touched_bytes_;  // that the copy passes over, with the gaps inside cache lines
   bool streams_;
   bool fetches_;        // each box prefetches the next

@@ -64,6 +64,12 @@ class SegmentPlan::Task {
     }
   }
 
+  // Of a split or a join that is one tile, which it would take longer to find than to copy.
+  void AllPieces() const {
+    const SegmentAxis& rows = plan_.axes_[1];
+    Pieces({0, whole_, {rows.extent, 0, 0}, kOnce, false}, 0, plan_.axes_[0].extent);
+  }
+
   // Not inlined, so that only these have the scratch on their stack.
   __attribute__((noinline)) void UnpackTiles(size_t begin, size_t end) const {
     Scratch scratch;
@@ -291,6 +297,8 @@ void SegmentPlan::Run(const void* const* parts, uint8_t* whole, const Threads& t
   const bool lacks_piece = row_kernel_ == kTranspose &&
                            std::find(parts, parts + piece_count_, nullptr) != parts + piece_count_;
   const Task task(*this, parts, whole, lacks_piece ? kBySegment : row_kernel_);
+  if (pieces_ != nullptr && tiling_.tiles() == 1 && !unpacks_ && !mover_.streams)
+    return task.AllPieces();
   threads.Share(tiling_.tiles(), bytes(), [&](size_t begin, size_t end) {
     unpacks_ ? task.UnpackTiles(begin, end) : task.Tiles(begin, end, nullptr);
     if (unpacks_ || mover_.streams) FinishStreaming();
