@@ -1,4 +1,5 @@
-/* stridepack: slices, pads, splits, joins, transposes and reduces tensors.
+/* stridepack: slices, pads, splits, joins, transposes and reduces tensors. stridepack/convert.h
+ * changes their type, and stridepack/indexing.h has gather, scatter and arg reduce.
  *
  * Life cycle
  *   create   chooses the operator and its element size. The only call that allocates.
@@ -13,8 +14,8 @@
  * Tensors
  *   Tensors are dense and row-major; stridepack/view.h has strided ones. Rank 0 and extents of 0
  *   are valid. A negative axis counts from the back. Data moves bit for bit, in elements of 1 to
- *   SPK_MAX_ELEMENT_SIZE bytes. Buffers need no spare bytes, and no alignment beyond a reduction's
- *   element type: nothing outside a tensor is read or written. An empty tensor's pointer may be
+ *   SPK_MAX_ELEMENT_SIZE bytes. Buffers need no spare bytes, and no alignment unless create took
+ *   their datatype: nothing outside a tensor is read or written. An empty tensor's pointer may be
  *   NULL, and so may an array of length 0.
  *
  *   An output must not overlap the span of an input that is read, from its lowest byte to its
@@ -70,7 +71,7 @@ extern "C" {
 /* What create allocates at most, apart from four words for each piece of a split or concat. */
 #define SPK_MAX_OPERATOR_BYTES 12288
 
-/* Reduce: reduced axes stay in the output, with an extent of 1. */
+/* Reduce and arg reduce: reduced axes stay in the output, with an extent of 1. */
 #define SPK_FLAG_KEEP_DIMS 0x1
 /* Pad: reflect and symmetric take pads of any size, as in NumPy and ONNX. */
 #define SPK_FLAG_UNBOUNDED_MIRROR 0x2
@@ -79,6 +80,8 @@ extern "C" {
 /* Pad: the output already holds the input at its place, and only the borders are written. Setup's
  * input is NULL. Negative pads and input views are refused. */
 #define SPK_FLAG_BORDERS_ONLY 0x8
+/* Arg reduce: of equal values the last wins, and not the first. */
+#define SPK_FLAG_LAST_INDEX 0x10
 /* Strided slice: going back, `begin` is clamped to [0, d-1] as in ONNX, and not to [-1, d-1]. */
 #define SPK_FLAG_CLAMP_BACKWARD_BEGIN 0x100
 /* Reduce: an empty list of axes means all of them, as it does by default in ONNX. */
@@ -139,7 +142,7 @@ SPK_API enum spk_status spk_get_output_shape(const struct spk_operator* op, size
 SPK_API enum spk_status spk_describe_operator(const struct spk_operator* op, char* text,
                                               size_t capacity);
 
-/* Setup for all but split and concat. */
+/* Setup for all but split, concat, convert, gather and scatter. */
 SPK_API enum spk_status spk_setup_operator(spk_operator_t op, const void* input, void* output);
 
 /* Returns when the outputs are complete. A NULL pool means the calling thread, which also runs
