@@ -184,8 +184,8 @@ SPK_INLINE void WithShortFinish(const Finishing& how, Use use) {
     });
   }
   // This reciprocal is exact for dividends below 2^15.
-  const Shorts reciprocal =
-      Shorts{} + static_cast<uint16_t>(((0x10000U << shift) - 1) / divisor + 1);
+  const auto reciprocal =
+      As<Shorts>(Splat<V>(static_cast<uint16_t>(((0x10000U << shift) - 1) / divisor + 1)));
   const auto bias = static_cast<uint16_t>(how.bias);
   const auto may_tie = static_cast<uint16_t>(1 - divisor % 2);
   use([&](Shorts sums) SPK_LAMBDA {
