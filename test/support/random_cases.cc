@@ -30,9 +30,9 @@ void ChooseReduction(Random& random, Case& c) {
   c.datatype = random.OneIn(4) ? spk_datatype_f32
                                : static_cast<spk_datatype>(random.Below(spk_datatype_bool + 1));
   c.element_size = SizeOf(c.datatype);
-  do {
-    c.reduction = static_cast<spk_reduction>(random.Between(0, spk_reduce_l2));
-  } while (!reference::CanCreate(c));
+  // No second draw: a fuzzer's script that has run out would give the same one for ever.
+  c.reduction = static_cast<spk_reduction>(random.Between(0, spk_reduce_l2));
+  if (!reference::CanCreate(c)) c.reduction = random.Pick({spk_reduce_max, spk_reduce_min});
   if (random.OneIn(2)) c.flags = SPK_FLAG_KEEP_DIMS;
   if (random.OneIn(4)) c.flags |= SPK_FLAG_NO_AXES_MEANS_ALL;
   if (!IsQuantized(c.datatype)) return;
