@@ -4,6 +4,7 @@
 
 #include "src/cpu/isa.h"
 #include "src/cpu/tuning.h"
+#include "src/microkernels/convert_kernels.h"
 #include "src/microkernels/move_kernels.h"
 #include "src/microkernels/reduce_kernels.h"
 
@@ -28,8 +29,18 @@ Cpu MakeCpu(Isa isa, const Tuning& tuning);
 // Detects it on the first call.
 const Cpu& ThisCpu();
 
-// In a file of its own, so that a program that does not reduce links no reduction kernels.
+// Of this architecture's lists, one for each Isa from the portable one on, that for `isa`. The last
+// also serves the wider ones.
+template <class List, size_t kCount>
+const List& ListFor(Isa isa, const List* const (&lists)[kCount]) {
+  auto level = static_cast<size_t>(isa);
+  if (isa >= Isa::kNeon) level -= static_cast<size_t>(Isa::kNeon) - 1;
+  return *lists[level < kCount ? level : kCount - 1];
+}
+
+// Each is in a file of its own, so that a program links only the kernels of the operators it uses.
 const ReduceKernels& ReduceKernelsFor(Isa isa);
+const ConvertKernels& ConvertKernelsFor(Isa isa);
 
 }  // namespace spk
 

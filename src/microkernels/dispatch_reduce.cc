@@ -3,26 +3,15 @@
 namespace spk {
 
 const ReduceKernels& ReduceKernelsFor(Isa isa) {
-  switch (isa) {
 #if defined(__x86_64__)
-    case Isa::kSse41:
-      return kSse41Reduce;
-    case Isa::kAvx2:
-      return kAvx2Reduce;
-    case Isa::kAvx512:
-    case Isa::kAvx512Vbmi:
-      return kAvx512Reduce;
-#elif defined(__aarch64__) || defined(__arm__)
-    case Isa::kNeon:
-      return kNeonReduce;
+  return ListFor(isa, {&kPortableReduce, &kSse41Reduce, &kAvx2Reduce, &kAvx512Reduce});
+#elif defined(__aarch64__)
+  return ListFor(isa, {&kPortableReduce, &kNeonReduce});
+#elif defined(__arm__)
+  return ListFor(isa, {&kPortableReduce, &kNeonReduce, &kNeonFp16Reduce});
+#else
+  return ListFor(isa, {&kPortableReduce});
 #endif
-#if defined(__arm__)
-    case Isa::kNeonFp16:
-      return kNeonFp16Reduce;
-#endif
-    default:
-      return kPortableReduce;
-  }
 }
 
 }  // namespace spk

@@ -9,9 +9,9 @@
 namespace spk {
 
 enum class Overlap {
-  kNone,  // or none that matters
-  kAlreadyInPlace,
-  kShift,  // between two views of one buffer
+  kNone,     // or none that matters
+  kInPlace,  // each element lies where it is to be written
+  kShift,    // between two views of one buffer
   kRefused,
 };
 

@@ -1,7 +1,5 @@
 #include "src/operators/copy_operator.h"
 
-#include <algorithm>
-
 #include "src/planners/copy/shift.h"
 
 namespace spk {
@@ -16,11 +14,8 @@ Overlap JudgeOverlap(const spk_operator& op, ptrdiff_t distance) {
   const Nest& nest = AsCopy(op).copy.nest();
   const auto shift =
       Signed(static_cast<size_t>(distance) + nest.target_offset - nest.source_offset);
-  const bool has_equal_strides =
-      std::all_of(nest.loops, nest.loops + nest.depth,
-                  [](const Loop& loop) { return loop.source == loop.target; });
-  if (!has_equal_strides) return Overlap::kRefused;
-  if (shift == 0) return Overlap::kAlreadyInPlace;
+  if (!nest.HasEqualStrides()) return Overlap::kRefused;
+  if (shift == 0) return Overlap::kInPlace;
   if (!ViewsMeet(nest, Magnitude(shift))) return Overlap::kNone;
   return AsCopy(op).may_shift ? Overlap::kShift : Overlap::kRefused;
 }

@@ -1,3 +1,4 @@
+#include "src/base/datatype.h"
 #include "src/cpu/float_mode.h"
 #include "src/operators/input_operator.h"
 #include "src/operators/reduce_recipe.h"

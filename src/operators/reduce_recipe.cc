@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "src/base/datatype.h"
 #include "src/base/error.h"
 
 namespace spk {
@@ -15,14 +16,12 @@ constexpr uint32_t kOfQuantized = kOfBools | Bit(spk_reduce_sum) | Bit(spk_reduc
 constexpr uint32_t kOfFloats = UINT32_MAX;
 constexpr uint32_t kOfIntegers = kOfFloats & ~Bit(spk_reduce_mean_squares);
 
-struct Type {
-  const char* name;
+struct Treatment {
   Storage storage;
-  uint8_t bytes;
-  bool is_signed;
   uint32_t reductions;
+};
 
-  bool is_float() const { return reductions == kOfFloats; }
+struct Type : DatatypeFacts, Treatment {
   bool is_quantized() const { return reductions == kOfQuantized; }
   uint64_t sign_bit() const { return uint64_t{1} << (8 * bytes - 1); }
   // Of a quantized type.
@@ -31,13 +30,10 @@ struct Type {
 };
 
 // In the order of the public enums.
-constexpr Type kTypes[] = {
-    {"f32", kF32, 4, true, kOfFloats},      {"f16", kF16, 2, true, kOfFloats},
-    {"bf16", kBf16, 2, true, kOfFloats},    {"f64", kF64, 8, true, kOfFloats},
-    {"i8", kInt8, 1, true, kOfQuantized},   {"u8", kInt8, 1, false, kOfQuantized},
-    {"i32", kInt32, 4, true, kOfIntegers},  {"i64", kInt64, 8, true, kOfIntegers},
-    {"i16", kInt16, 2, true, kOfQuantized}, {"u16", kInt16, 2, false, kOfQuantized},
-    {"bool", kInt8, 1, false, kOfBools}};
+constexpr Treatment kTreatments[] = {
+    {kF32, kOfFloats},      {kF16, kOfFloats},      {kBf16, kOfFloats},    {kF64, kOfFloats},
+    {kInt8, kOfQuantized},  {kInt8, kOfQuantized},  {kInt32, kOfIntegers}, {kInt64, kOfIntegers},
+    {kInt16, kOfQuantized}, {kInt16, kOfQuantized}, {kInt8, kOfBools}};
 constexpr struct {
   const char* name;
   Formula of_floats;
@@ -53,7 +49,7 @@ constexpr struct {
                    {"l2", kSumSquares, kExactSumSquares}};
 
 Formula FormulaOf(spk_reduction reduction, const Type& type) {
-  if (type.is_float()) return kReductions[reduction].of_floats;
+  if (type.is_float) return kReductions[reduction].of_floats;
   const Formula formula = kReductions[reduction].of_integers;
   return type.is_quantized() && formula == kExactSum ? kSum : formula;  // it cannot wrap
 }
@@ -78,7 +74,7 @@ spk_status ReadQuantization(const char* name, const spk_quantization* given, con
 
 // See Formula.
 uint64_t ModifierOf(spk_reduction reduction, Formula formula, const Type& type) {
-  if (type.is_float()) return uint64_t{1} << (type.storage == kF64 ? 63 : 31);
+  if (type.is_float) return uint64_t{1} << (type.storage == kF64 ? 63 : 31);
   if (formula == kSum) return type.is_signed && type.is_quantized() ? type.sign_bit() : 0;
   if (formula == kExactSum) return type.storage == kInt32 ? type.sign_bit() : 0;
   const bool compares_signed = type.storage != kInt8;
@@ -88,11 +84,9 @@ uint64_t ModifierOf(spk_reduction reduction, Formula formula, const Type& type) 
 
 }  // namespace
 
-size_t SizeOf(spk_datatype datatype) { return kTypes[datatype].bytes; }
-
 spk_status MakeRecipe(spk_reduction reduction, spk_datatype datatype, const spk_quantization* input,
                       const spk_quantization* output, ReduceRecipe* recipe) {
-  const Type& type = kTypes[datatype];
+  const Type type = {kDatatypeFacts[datatype], kTreatments[datatype]};
   const Formula formula = FormulaOf(reduction, type);
   spk_quantization from;
   spk_quantization to;

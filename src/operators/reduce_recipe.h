@@ -7,8 +7,6 @@
 
 namespace spk {
 
-size_t SizeOf(spk_datatype datatype);
-
 // The enums are in range. Call it in the default float mode.
 __attribute__((cold)) spk_status MakeRecipe(spk_reduction reduction, spk_datatype datatype,
                                             const spk_quantization* input,

@@ -85,6 +85,13 @@ struct Nest {
   // Makes every stride of one buffer ascend from 0, and fuses what then can be.
   void Order(ptrdiff_t Loop::*buffer);
 
+  bool HasEqualStrides() const {
+    for (size_t i = 0; i < depth; ++i) {
+      if (loops[i].source != loops[i].target) return false;
+    }
+    return true;
+  }
+
   Loop LoopOrOnce(size_t index) const { return index < depth ? loops[index] : kOnce; }
 
   Span SourceSpan() const { return SpanOf(source_offset, &Loop::source); }

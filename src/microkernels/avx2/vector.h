@@ -94,6 +94,50 @@ struct Avx2 : BaseVector<32>, LanewiseChannels<Avx2> {
   }
   static SPK_INLINE Floats SquareRoot(Floats values) { return _mm256_sqrt_ps(values); }
 
+  static constexpr bool kTruncatesAny = true;
+  static SPK_INLINE Ints TruncateAny(Floats values) {
+    return As<Ints>(_mm256_cvttps_epi32(values));
+  }
+  static SPK_INLINE Floats RoundToWhole(Floats values) {
+    return _mm256_round_ps(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+  }
+  static SPK_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats addend) {
+    return _mm256_fmadd_ps(a, b, addend);
+  }
+
+  static SPK_INLINE uint64_t MaskBits(Vec mask) {
+    return static_cast<uint32_t>(_mm256_movemask_epi8(Raw(mask)));
+  }
+
+  template <class T, size_t kCount>
+  static SPK_INLINE void LoadExtended(const uint8_t* source, Ints (&vectors)[kCount]) {
+    SPK_UNROLL
+    for (size_t i = 0; i < kCount; ++i, source += kBytes / 4 * sizeof(T)) {
+      if constexpr (sizeof(T) == 1) {
+        const auto bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(source));
+        vectors[i] = As<Ints>(std::is_signed_v<T> ? _mm256_cvtepi8_epi32(bytes)
+                                                  : _mm256_cvtepu8_epi32(bytes));
+      } else {
+        const auto shorts = Load<__m128i>(source);
+        vectors[i] = As<Ints>(std::is_signed_v<T> ? _mm256_cvtepi16_epi32(shorts)
+                                                  : _mm256_cvtepu16_epi32(shorts));
+      }
+    }
+  }
+  template <class T>
+  static SPK_INLINE Vec Pack(Vec a, Vec b) {
+    if constexpr (std::is_same_v<T, int8_t>) return As<Vec>(_mm256_packs_epi16(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, uint8_t>) return As<Vec>(_mm256_packus_epi16(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, int16_t>) return As<Vec>(_mm256_packs_epi32(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, uint16_t>) return As<Vec>(_mm256_packus_epi32(Raw(a), Raw(b)));
+  }
+  template <size_t kCount>
+  static SPK_INLINE Vec OrderPacked(Vec packed) {
+    return As<Vec>(kCount == 2 ? _mm256_permute4x64_epi64(Raw(packed), 0xD8)
+                               : _mm256_permutevar8x32_epi32(
+                                     Raw(packed), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+  }
+
   template <class>
   static SPK_INLINE Floats LoadHalves(const uint8_t* source) {
     return _mm256_cvtph_ps(Load<__m128i>(source));

@@ -69,6 +69,14 @@ struct Avx512 : BaseVector<64> {
     const __mmask64 picked = _mm512_testn_epi8_mask(Raw(indices), _mm512_set1_epi8(-kNoByte));
     return As<Vec>(_mm512_mask_permutexvar_epi8(Raw(others), picked, Raw(indices), Raw(window)));
   }
+
+  // The table is 256 bytes.
+  static SPK_INLINE Vec LookUpBytes(const Vec (&table)[4], Vec indices) {
+    return As<Vec>(_mm512_mask_blend_epi8(
+        _mm512_movepi8_mask(Raw(indices)),
+        _mm512_permutex2var_epi8(Raw(table[0]), Raw(indices), Raw(table[1])),
+        _mm512_permutex2var_epi8(Raw(table[2]), Raw(indices), Raw(table[3]))));
+  }
 #else
   static constexpr size_t kMinChannelBytes = 2;
 #endif
@@ -106,6 +114,49 @@ struct Avx512 : BaseVector<64> {
     return _mm512_mask_max_ps(value, _mm512_cmp_ps_mask(value, value, _CMP_ORD_Q), value, best);
   }
   static SPK_INLINE Floats SquareRoot(Floats values) { return _mm512_sqrt_ps(values); }
+
+  static constexpr bool kTruncatesAny = true;
+  static SPK_INLINE Ints TruncateAny(Floats values) {
+    return As<Ints>(_mm512_cvttps_epi32(values));
+  }
+  static SPK_INLINE Floats RoundToWhole(Floats values) {
+    return _mm512_roundscale_ps(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+  }
+  static SPK_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats addend) {
+    return _mm512_fmadd_ps(a, b, addend);
+  }
+
+  static SPK_INLINE uint64_t MaskBits(Vec mask) { return _mm512_movepi8_mask(Raw(mask)); }
+
+  template <class T, size_t kCount>
+  static SPK_INLINE void LoadExtended(const uint8_t* source, Ints (&vectors)[kCount]) {
+    SPK_UNROLL
+    for (size_t i = 0; i < kCount; ++i, source += kBytes / 4 * sizeof(T)) {
+      if constexpr (sizeof(T) == 1) {
+        const auto bytes = Load<__m128i>(source);
+        vectors[i] = As<Ints>(std::is_signed_v<T> ? _mm512_cvtepi8_epi32(bytes)
+                                                  : _mm512_cvtepu8_epi32(bytes));
+      } else {
+        const auto shorts = Load<__m256i>(source);
+        vectors[i] = As<Ints>(std::is_signed_v<T> ? _mm512_cvtepi16_epi32(shorts)
+                                                  : _mm512_cvtepu16_epi32(shorts));
+      }
+    }
+  }
+  template <class T>
+  static SPK_INLINE Vec Pack(Vec a, Vec b) {
+    if constexpr (std::is_same_v<T, int8_t>) return As<Vec>(_mm512_packs_epi16(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, uint8_t>) return As<Vec>(_mm512_packus_epi16(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, int16_t>) return As<Vec>(_mm512_packs_epi32(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, uint16_t>) return As<Vec>(_mm512_packus_epi32(Raw(a), Raw(b)));
+  }
+  template <size_t kCount>
+  static SPK_INLINE Vec OrderPacked(Vec packed) {
+    constexpr size_t kWords = 4 / kCount;  // that each lane has of one vector
+    static constexpr Indices<16, uint32_t> kOrder(
+        [](size_t i) { return i / kWords % 4 * 4 + i / (4 * kWords) * kWords + i % kWords; });
+    return As<Vec>(_mm512_permutexvar_epi32(Load<__m512i>(kOrder.values), Raw(packed)));
+  }
 
   template <class>
   static SPK_INLINE Floats LoadHalves(const uint8_t* source) {

@@ -3,6 +3,7 @@
 #ifndef SRC_MICROKERNELS_GENERIC_BASE_VECTOR_H_
 #define SRC_MICROKERNELS_GENERIC_BASE_VECTOR_H_
 
+#include <type_traits>
 #include <utility>
 
 #include "src/microkernels/generic/common.h"
@@ -17,6 +18,7 @@ struct BaseVector {
   using Floats = Vector<float, kBytes>;
   using Shorts = Vector<uint16_t, kBytes>;
   using Words = Vector<uint32_t, kBytes>;
+  using Ints = Vector<int32_t, kBytes>;
 
   // LookupInWindow(others, windows, indices) takes byte indices[i] of its window, where that is not
   // kNoByte and `others` therefore holds 0.
@@ -25,6 +27,9 @@ struct BaseVector {
   static constexpr bool kPermutes = true;        // if so: LookupInWindow, and Permute within lanes
   static constexpr size_t kMinChannelBytes = 1;  // for LoadChannels and StoreChannels
   static constexpr bool kStreams = false;        // if so: Stream and StreamLane
+  // If so: TruncateAny, for which a NaN or a value out of range gives 0, INT32_MIN or saturates.
+  static constexpr bool kTruncatesAny = false;
+  static constexpr size_t kBitsPerByte = 1;  // of MaskBits
 
   // The units of the low or high halves of each lane, from a and b in turn.
   template <size_t kUnit>
@@ -78,7 +83,18 @@ struct BaseVector {
 
   static constexpr bool kHasMaxOfThree = false;
   static SPK_INLINE Floats Add(Floats a, Floats b) { return a + b; }
+  static SPK_INLINE Floats Subtract(Floats a, Floats b) { return a - b; }
   static SPK_INLINE Floats Multiply(Floats a, Floats b) { return a * b; }
+  // Fused or not, so only for estimates.
+  static SPK_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats addend) { return a * b + addend; }
+
+  // To the nearest even. From 2^23 on, every float is whole.
+  static SPK_INLINE Floats RoundToWhole(Floats values) {
+    const Words sign = As<Words>(values) & 0x80000000;
+    const auto magnitude = As<Floats>(As<Words>(values) ^ sign);
+    const auto shifter = As<Floats>((As<Words>(magnitude < 0x1p23F) & 0x4B000000) | sign);
+    return values + shifter - shifter;
+  }
 
   // NaN if either is.
   static SPK_INLINE Floats Max(Floats best, Floats value) { return MaxOrNan(best, value); }
@@ -119,7 +135,7 @@ struct BaseVector {
           __builtin_convertvector(result | (bits ^ magnitude) >> 16, Vector<uint16_t, kBytes / 2>));
   }
 
- private:
+ protected:
   // Pattern::At describes one lane: it counts units through a's lane, and then through b's.
   template <class Unit, class Pattern, size_t... kPlace>
   static SPK_INLINE Vec Pick(Vec a, Vec b, std::index_sequence<kPlace...> /*places*/) {
@@ -171,6 +187,53 @@ struct OneLaneVector : BaseVector<kLaneBytes> {
     SPK_UNROLL
     for (size_t i = 0; i < kCount; ++i) Store(target + i * kBytes, vectors[i]);
   }
+
+  // Of a mask whose bytes are 0 or 0xFF: kBitsPerByte bits for each byte, in order.
+  static SPK_INLINE uint64_t MaskBits(Vec mask) {
+    const auto halves = As<Vector<uint64_t, kBytes>>(mask) & 0x8040201008040201;
+    constexpr uint64_t kAddBytes = 0x0101010101010101;
+    return halves[0] * kAddBytes >> 56 | halves[1] * kAddBytes >> 56 << 8;
+  }
+
+  // Integers of 8 or 16 bits, each extended to 32. A layer with two lanes also takes two vectors.
+  template <class T>
+  static SPK_INLINE void LoadExtended(const uint8_t* source, Ints (&vectors)[4]) {
+    // A signed value goes to the top of its word, to be shifted down.
+    const auto upper = [](Vec values) SPK_LAMBDA { return std::is_signed_v<T> ? values : Vec{}; };
+    const auto first = Load<Vec>(source);
+    const Vec shorts[] = {sizeof(T) == 1 ? ZipLow<1>(first, upper(first)) : first,
+                          sizeof(T) == 1 ? ZipHigh<1>(first, upper(first))
+                                         : Load<Vec>(source + (sizeof(T) - 1) * kBytes)};
+    SPK_UNROLL
+    for (size_t i = 0; i < 4; ++i) {
+      const Vec half = shorts[i / 2];
+      const Vec words = i % 2 == 0 ? ZipLow<2>(half, upper(half)) : ZipHigh<2>(half, upper(half));
+      vectors[i] = As<Ints>(words) >> (std::is_signed_v<T> ? 32 - 8 * sizeof(T) : 0);
+    }
+  }
+
+  // The signed values of a and then of b, saturated to T, which is half their size. A layer with
+  // more lanes packs lane by lane, and OrderPacked undoes that for the result of kCount vectors.
+  template <class T>
+  static SPK_INLINE Vec Pack(Vec a, Vec b) {
+    using Wide = Vector<std::make_signed_t<Bits<2 * sizeof(T)>>, kBytes>;
+    const auto clamp = [](Vec vector) SPK_LAMBDA {
+      const Wide low = Wide{} + kLowest<T>;
+      const Wide high = Wide{} + kHighest<T>;
+      const Wide raised = As<Wide>(vector) > low ? As<Wide>(vector) : low;
+      return As<Vec>(raised < high ? raised : high);
+    };
+    return Pick<T, EvenPattern>(clamp(a), clamp(b), std::make_index_sequence<kBytes / sizeof(T)>{});
+  }
+  template <size_t kCount>
+  static SPK_INLINE Vec OrderPacked(Vec packed) {
+    return packed;
+  }
+
+ private:
+  struct EvenPattern {
+    static constexpr size_t At(size_t i) { return 2 * i; }
+  };
 };
 
 }  // namespace

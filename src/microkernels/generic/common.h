@@ -73,6 +73,12 @@ struct UnsignedType<8> {
 template <size_t kBytes>
 using Bits = typename UnsignedType<kBytes>::Type;
 
+// The range of an integer type.
+template <class T>
+constexpr T kLowest = T(-1) < T(0) ? static_cast<T>(uint64_t{1} << (8 * sizeof(T) - 1)) : T{0};
+template <class T>
+constexpr T kHighest = static_cast<T>(~kLowest<T>);
+
 // GCC turns a memcpy of 16 bytes into a 128-bit integer, which AArch64 keeps in general registers.
 // Vectors and numbers therefore move under their own type.
 template <class T>

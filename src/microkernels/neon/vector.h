@@ -105,6 +105,9 @@ struct Neon : OneLaneVector {
 
   // On ARMv7 the compiler leaves float operators to the scalar unit, as NEON flushes denormals.
   static SPK_INLINE Floats Add(Floats a, Floats b) { return As<Floats>(vaddq_f32(Raw(a), Raw(b))); }
+  static SPK_INLINE Floats Subtract(Floats a, Floats b) {
+    return As<Floats>(vsubq_f32(Raw(a), Raw(b)));
+  }
   static SPK_INLINE Floats Multiply(Floats a, Floats b) {
     return As<Floats>(vmulq_f32(Raw(a), Raw(b)));
   }
@@ -112,8 +115,55 @@ struct Neon : OneLaneVector {
     return As<Floats>(vmaxq_f32(Raw(best), Raw(value)));
   }
 
+  static constexpr bool kTruncatesAny = true;
+  static SPK_INLINE Ints TruncateAny(Floats values) { return As<Ints>(vcvtq_s32_f32(Raw(values))); }
+
+  static constexpr size_t kBitsPerByte = 4;
+  static SPK_INLINE uint64_t MaskBits(Vec mask) {
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(As<uint16x8_t>(mask), 4)), 0);
+  }
+
+  template <class T>
+  static SPK_INLINE Vec Pack(Vec a, Vec b) {
+    const auto narrow = [](Vec wide) SPK_LAMBDA {
+      if constexpr (std::is_same_v<T, int8_t>)
+        return As<uint8x8_t>(vqmovn_s16(As<int16x8_t>(wide)));
+      if constexpr (std::is_same_v<T, uint8_t>) return vqmovun_s16(As<int16x8_t>(wide));
+      if constexpr (std::is_same_v<T, int16_t>)
+        return As<uint8x8_t>(vqmovn_s32(As<int32x4_t>(wide)));
+      if constexpr (std::is_same_v<T, uint16_t>)
+        return As<uint8x8_t>(vqmovun_s32(As<int32x4_t>(wide)));
+    };
+    return As<Vec>(vcombine_u8(narrow(a), narrow(b)));
+  }
+
 #ifdef __aarch64__
   static SPK_INLINE Floats SquareRoot(Floats values) { return As<Floats>(vsqrtq_f32(Raw(values))); }
+  static SPK_INLINE Floats RoundToWhole(Floats values) {
+    return As<Floats>(vrndnq_f32(Raw(values)));
+  }
+  static SPK_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats addend) {
+    return As<Floats>(vfmaq_f32(Raw(addend), Raw(a), Raw(b)));
+  }
+
+  // The table is 256 bytes. An index past a quarter of it gives 0.
+  static SPK_INLINE Vec LookUpBytes(const Vec (&table)[16], Vec indices) {
+    Vec found = {};
+    SPK_UNROLL
+    for (size_t i = 0; i < 16; i += 4, indices -= 64) {
+      const uint8x16x4_t quarter = {
+          { Raw(table[i]),
+            Raw(table[i + 1]),
+            Raw(table[i + 2]),
+            Raw(table[i + 3]) }};
+      found |= As<Vec>(vqtbl4q_u8(quarter, Raw(indices)));
+    }
+    return found;
+  }
+#else
+  static SPK_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats addend) {
+    return Add(Multiply(a, b), addend);
+  }
 #endif
 
 #if defined(__aarch64__) || (defined(__ARM_FP16_FORMAT_IEEE) && (__ARM_FP & 2))

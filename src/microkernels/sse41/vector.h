@@ -50,6 +50,22 @@ struct Sse41 : OneLaneVector, LanewiseChannels<Sse41> {
     return _mm_or_ps(_mm_max_ps(value, best), _mm_cmpunord_ps(value, value));
   }
   static SPK_INLINE Floats SquareRoot(Floats values) { return _mm_sqrt_ps(values); }
+
+  static constexpr bool kTruncatesAny = true;
+  static SPK_INLINE Ints TruncateAny(Floats values) { return As<Ints>(_mm_cvttps_epi32(values)); }
+  static SPK_INLINE Floats RoundToWhole(Floats values) {
+    return _mm_round_ps(values, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+  }
+
+  static SPK_INLINE uint64_t MaskBits(Vec mask) { return _mm_movemask_epi8(Raw(mask)); }
+
+  template <class T>
+  static SPK_INLINE Vec Pack(Vec a, Vec b) {
+    if constexpr (std::is_same_v<T, int8_t>) return As<Vec>(_mm_packs_epi16(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, uint8_t>) return As<Vec>(_mm_packus_epi16(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, int16_t>) return As<Vec>(_mm_packs_epi32(Raw(a), Raw(b)));
+    if constexpr (std::is_same_v<T, uint16_t>) return As<Vec>(_mm_packus_epi32(Raw(a), Raw(b)));
+  }
 };
 
 }  // namespace

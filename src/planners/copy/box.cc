@@ -1,11 +1,11 @@
 #include "src/planners/copy/box.h"
 
-#include "src/planners/memory.h"
+#include "src/base/arithmetic.h"
 #include "src/planners/tiling.h"
 
 namespace spk {
 
-Box::Box(const Nest& nest, Route route, size_t source_row_bytes) : nest_(nest), bytes_(nest.unit) {
+Box::Box(const Nest& nest, Route route, size_t max_bytes) : nest_(nest), bytes_(nest.unit) {
   uint8_t by_target[kMaxLoops + 1] = {};
   uint8_t by_source[kMaxLoops + 1] = {};
   size_t distinct = 0;
@@ -20,7 +20,7 @@ Box::Box(const Nest& nest, Route route, size_t source_row_bytes) : nest_(nest), 
     }
     by_source[place] = static_cast<uint8_t>(i);
   }
-  const size_t max_bytes = Scratch::kBytes / (route.packs && route.unpacks ? 2 : 1);
+  const size_t source_row_bytes = (nest.unit == 1 ? 3 : 4) * kCacheLine;
   Grow(by_source, distinct, source_row_bytes, max_bytes / 4);
   Grow(by_target, nest.depth, max_bytes, max_bytes);
   Grow(by_source, distinct, max_bytes, max_bytes);

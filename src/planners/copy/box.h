@@ -21,14 +21,17 @@ struct Route {
 
 class Box {
  public:
-  // The box's source rows are `source_row_bytes` long if they can be, and its target rows as long
-  // as that leaves room for.
-  Box(const Nest& nest, Route route, size_t source_row_bytes);
+  // The box's source rows are a few cache lines long if they can be, and its target rows as long as
+  // `max_bytes` then leaves room for.
+  Box(const Nest& nest, Route route, size_t max_bytes);
 
   size_t extent(size_t loop) const { return extents_[loop]; }
   // Of the box, and of the part of it that is not repeats, which is what the scratch holds.
   size_t bytes() const { return bytes_; }
   size_t distinct_bytes() const { return distinct_bytes_; }
+
+  // Of a loop at a place: 0 is the source, and each stage leads to the next.
+  ptrdiff_t stride(size_t place, size_t loop) const { return axes_[loop].strides[place]; }
 
   // In the order of its target strides, and counted from the box's start in each buffer.
   void MakeStageNest(size_t stage, Nest* nest) const;

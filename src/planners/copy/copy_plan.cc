@@ -4,7 +4,7 @@ namespace spk {
 namespace {
 
 Box BoxFor(const Nest& nest, Route route) {
-  return {nest, route, (nest.unit == 1 ? 3 : 4) * kCacheLine};
+  return {nest, route, Scratch::kBytes / (route.packs && route.unpacks ? 2 : 1)};
 }
 
 // The job of one stage of a pipeline.
@@ -118,31 +118,7 @@ bool CopyPlan::PlanPipeline(const Job& job, Route route, size_t mapped_row_bytes
     if (of_stage.unit_map != nullptr && nest.unit != mapped_row_bytes) return false;
     if (!stages_[i].Plan(of_stage, nest, Stage::Quote(of_stage, nest))) return false;
   }
-
-  // Boxes go along the source first, whose lines the box before has left partly read.
-  Nest outside;
-  outside.Reset(nest_.unit);
-  boxes_.Reset();
-  cut_loops_[0] = cut_loops_[1] = kOnce;
-  size_t cut[2] = {};
-  size_t cuts = 0;
-  for (size_t i = 0; i < nest_.depth; ++i) {
-    if (box.extent(i) == 1) {
-      outside.Wrap(nest_.loops[i]);
-    } else if (box.extent(i) != nest_.loops[i].count) {
-      cut[cuts++] = i;
-    }
-  }
-  if (cuts == 2 && Magnitude(nest_.loops[cut[1]].source) < Magnitude(nest_.loops[cut[0]].source)) {
-    std::swap(cut[0], cut[1]);
-  }
-  for (size_t i = 0; i < cuts; ++i) {
-    const Loop& loop = nest_.loops[cut[i]];
-    cut_loops_[i] = {box.extent(cut[i]), loop.source, loop.target};
-    boxes_.Cut(i, loop, cut_loops_[i].count, cut_loops_[i].count);
-  }
-  if (job.streams) outside.SortBy(&Loop::source);
-  boxes_.WalkFrom(outside, 0);
+  boxes_.Plan(nest_, box, job.streams);
   return true;
 }
 
@@ -163,7 +139,7 @@ __attribute__((noinline)) void CopyPlan::RunBoxes(const uint8_t* source, uint8_t
   Scratch scratch;
   uint8_t* areas[2] = {};
   for (size_t i = 0; i + 1 < stage_count_; ++i) areas[i] = scratch.Take(scratch_bytes_);
-  const auto run_box = [&](ptrdiff_t from, ptrdiff_t to, ptrdiff_t next) {
+  boxes_.ForEach(begin, end, [&](ptrdiff_t from, ptrdiff_t to, ptrdiff_t next) {
     const uint8_t* input = source + nest_.source_offset + from;
     uintptr_t input_end = AddressOf(source) + source_end_;
     for (size_t i = 0; i < stage_count_; ++i) {
@@ -173,28 +149,7 @@ __attribute__((noinline)) void CopyPlan::RunBoxes(const uint8_t* source, uint8_t
       input = output;
       input_end = AddressOf(output) + scratch_bytes_ + Scratch::kSlack;
     }
-  };
-  // The last tile of a cut loop has the steps for a box and part of another, so that no two tasks
-  // share the bytes that both of those boxes write.
-  const Loop& inner = cut_loops_[0];
-  const Loop& outer = cut_loops_[1];
-  TileCursor tile(boxes_, begin);
-  for (size_t i = begin; i < end; ++i) {
-    const ptrdiff_t from = tile.source();
-    const ptrdiff_t to = tile.target();
-    const ptrdiff_t inner_rest = Signed(tile.Steps(0) - inner.count);
-    const ptrdiff_t outer_rest = Signed(tile.Steps(1) - outer.count);
-    tile.Next();
-    for (ptrdiff_t o = 0;; o = outer_rest) {
-      const ptrdiff_t row_from = from + o * outer.source;
-      const ptrdiff_t row_to = to + o * outer.target;
-      const ptrdiff_t last_from = row_from + inner_rest * inner.source;
-      if (inner_rest != 0) run_box(row_from, row_to, last_from);
-      run_box(last_from, row_to + inner_rest * inner.target,
-              o == outer_rest ? tile.source() : from + outer_rest * outer.source);
-      if (o == outer_rest) break;
-    }
-  }
+  });
 }
 
 void CopyPlan::Describe(Text& text) const {

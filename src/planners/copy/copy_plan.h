@@ -5,12 +5,11 @@
 //   rows that evict one another from the cache, which the pack or the unpack visits only once;
 //   outputs that should be streamed, by a kernel that cannot;
 //   hard views, such as RGB out of turned RGBA, that are two or three easy copies.
-// All boxes have one size, so each stage is planned once. The last box of a loop is moved back.
 #ifndef SRC_PLANNERS_COPY_COPY_PLAN_H_
 #define SRC_PLANNERS_COPY_COPY_PLAN_H_
 
 #include "src/base/tasks.h"
-#include "src/planners/copy/box.h"
+#include "src/planners/copy/box_grid.h"
 #include "src/planners/copy/stage.h"
 
 namespace spk {
@@ -66,8 +65,7 @@ class CopyPlan {
   size_t stage_count_;  // 0 for one call of a kernel
   Stage stages_[3];
 
-  Tiling boxes_;
-  Loop cut_loops_[2];     // with a box's extent as their count
+  BoxGrid boxes_;
   size_t scratch_bytes_;  // of each stage but the last
 };
 

@@ -1,0 +1,21 @@
+#if defined(__x86_64__)
+
+#include "src/microkernels/avx2/vector.h"
+#include "src/microkernels/generic/convert_list.h"
+
+namespace spk {
+namespace {
+
+constexpr ConvertDraft Kernels() {
+  ConvertDraft draft("avx2");
+  AddAllConversions<Avx2>(draft);
+  return draft;
+}
+
+}  // namespace
+
+constexpr ConvertKernels kAvx2Convert = ListOf<Kernels>(&kSse41Convert);
+
+}  // namespace spk
+
+#endif

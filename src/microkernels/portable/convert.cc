@@ -1,0 +1,23 @@
+#include "src/microkernels/generic/convert_list.h"
+#include "src/microkernels/portable/vector.h"
+
+namespace spk {
+namespace {
+
+constexpr ConvertDraft Kernels() {
+  ConvertDraft draft("portable");
+  AddAllConversions<Portable>(draft);
+  // No instruction set does these much better.
+  AddQuantize<Portable, I32>(draft);
+  AddWideCasts<Portable, F32, I64>(draft);
+  AddWideCasts<Portable, F64, I32, I64>(draft);
+  AddWideCasts<Portable, I64, F64>(draft);
+  AddRoundsToOdd<Portable, F64, I32, I64>(draft);
+  return draft;
+}
+
+}  // namespace
+
+constexpr ConvertKernels kPortableConvert = ListOf<Kernels>();
+
+}  // namespace spk
