@@ -4,7 +4,9 @@
 
 #include "src/cpu/isa.h"
 #include "src/cpu/tuning.h"
+#include "src/microkernels/arg_reduce_kernels.h"
 #include "src/microkernels/convert_kernels.h"
+#include "src/microkernels/index_kernels.h"
 #include "src/microkernels/move_kernels.h"
 #include "src/microkernels/reduce_kernels.h"
 
@@ -41,6 +43,8 @@ const List& ListFor(Isa isa, const List* const (&lists)[kCount]) {
 // Each is in a file of its own, so that a program links only the kernels of the operators it uses.
 const ReduceKernels& ReduceKernelsFor(Isa isa);
 const ConvertKernels& ConvertKernelsFor(Isa isa);
+const IndexKernels& IndexKernelsFor(Isa isa);
+const ArgReduceKernels& ArgReduceKernelsFor(Isa isa);
 
 }  // namespace spk
 

@@ -34,8 +34,8 @@ spk_status CheckPair(const spk_operator& op, const void* input, const void* outp
   if ((op.flags & SPK_FLAG_BORDERS_ONLY) != 0 && input != nullptr) {
     return SPK_INVALID("input is %p, but must be NULL with SPK_FLAG_BORDERS_ONLY", input);
   }
-  if (op.has_input) SPK_TRY(CheckBuffer("input", input, op.alignment));
-  if (!op.output_span.empty()) SPK_TRY(CheckBuffer("output", output, op.alignment));
+  if (op.has_input) SPK_TRY(CheckBuffer("input", input, op.input_alignment));
+  if (!op.output_span.empty()) SPK_TRY(CheckBuffer("output", output, op.output_alignment));
   *overlap = Overlap::kNone;
   if (!Region{output, op.output_span}.Meets({input, op.input_span})) return spk_status_success;
   const Region read = {input, op.input_span};
@@ -67,12 +67,17 @@ spk_status CheckExecutor(const spk_executor* executor) {
   return SPK_INVALID("executor->parallel_for is NULL, but is needed");
 }
 
+spk_status RunEngine(const spk_operator& op, const Buffers& buffers, const Threads& threads) {
+  if (const auto check = op.engine->check_data) SPK_TRY(check(op, buffers, threads));
+  op.engine->run(op, buffers, threads);
+  return spk_status_success;
+}
+
 spk_status Run(const spk_operator* op, const spk_executor* executor, pthreadpool* pool) {
   SPK_TRY(CheckExecutor(executor));
   SPK_TRY(CheckState(op, State::kReady));
-  op->engine->run(*op, {op->pointers, op->pointers + op->num_inputs, op->overlap},
-                  {executor, pool});
-  return spk_status_success;
+  return RunEngine(*op, {op->pointers, op->pointers + op->num_inputs, op->overlap},
+                   {executor, pool});
 }
 
 spk_status Apply(const spk_operator* op, const void* const* inputs, void* const* outputs,
@@ -90,8 +95,7 @@ spk_status Apply(const spk_operator* op, const void* const* inputs, void* const*
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each array has one pointer
     SPK_TRY(CheckPair(*op, inputs[0], outputs[0], &buffers.overlap));
   }
-  op->engine->run(*op, buffers, {executor, nullptr});
-  return spk_status_success;
+  return RunEngine(*op, buffers, {executor, nullptr});
 }
 
 spk_status GetOutputShape(const spk_operator* op, size_t index, size_t* rank, size_t* shape) {
@@ -148,7 +152,7 @@ void Initialize(const Kind& kind, size_t element_size, uint32_t flags, spk_opera
   op.cpu = &ThisCpu();
   op.allocator = current_allocator;
   op.element_size = element_size;
-  op.alignment = 1;
+  op.input_alignment = op.output_alignment = 1;
   op.flags = flags;
   op.num_inputs = op.num_outputs = 1;
   op.pointers = op.two_pointers;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "src/base/arithmetic.h"
+#include "src/base/datatype.h"
 #include "src/base/error.h"
 #include "src/base/tasks.h"
 #include "src/base/text.h"
@@ -34,6 +35,9 @@ struct Engine {
   // Judges an input and output whose spans overlap, from the distance between their pointers.
   // Without it they are refused.
   Overlap (*judge_overlap)(const spk_operator& op, ptrdiff_t distance) = nullptr;
+  // Checks what the inputs hold, before each run.
+  spk_status (*check_data)(const spk_operator& op, const Buffers& buffers,
+                           const Threads& threads) = nullptr;
 };
 
 enum class State { kCreated, kReshaped, kReady };
@@ -49,7 +53,8 @@ struct spk_operator {
   const spk::Cpu* cpu;
   spk_allocator allocator;
   size_t element_size;
-  size_t alignment;
+  size_t input_alignment;
+  size_t output_alignment;
   uint32_t flags;
   size_t num_inputs;
   size_t num_outputs;
@@ -125,6 +130,13 @@ spk_status Reshape(spk_operator_t op, const Kind& kind, spk_status (*plan)(Op&, 
 // The setup step of a kind that checks its own buffers.
 spk_status SetUp(spk_operator_t op, const Kind& kind, const void* const* inputs,
                  void* const* outputs);
+
+inline spk_status CheckIndexType(const spk_datatype& index_type) {
+  SPK_TRY(CheckEnum("index_type", index_type, spk_datatype_bool));
+  if (index_type == spk_datatype_i32 || index_type == spk_datatype_i64) return spk_status_success;
+  return SPK_UNSUPPORTED("index_type is %s, but only i32 and i64 are supported",
+                         NameOf(index_type));
+}
 
 // Checks and notes the shape of a dense output, and gives its size.
 inline spk_status SetDenseOutput(spk_operator& op, size_t rank, const size_t* shape,

@@ -35,7 +35,7 @@ spk_status CreateReduce(const spk_reduction& reduction, const spk_datatype& data
     SPK_TRY(MakeRecipe(reduction, datatype, input, output, &recipe));
   }
   return Create<ReduceOperator>(kReduce, SizeOf(datatype), flags, out, [&](ReduceOperator& op) {
-    op.alignment = op.element_size;
+    op.input_alignment = op.output_alignment = op.element_size;
     op.recipe = recipe;
   });
 }

@@ -20,6 +20,7 @@ SPK_INLINE void Move(const uint8_t* source, uint8_t* target) {
 template <size_t kBytes>
 struct ExactMover {
   static constexpr size_t kUnroll = 4;
+  static constexpr size_t unit = kBytes;  // NOLINT(readability-identifier-naming): as in the others
   SPK_INLINE void operator()(const uint8_t* source, uint8_t* target) const {
     Move<kBytes>(source, target);
   }

@@ -1,0 +1,97 @@
+// The contracts of the kernels of gather and scatter. Indices are first checked, then resolved to
+// offsets, and then units move by those. An offset counts units of the indexed tensor.
+#ifndef SRC_MICROKERNELS_INDEX_KERNELS_H_
+#define SRC_MICROKERNELS_INDEX_KERNELS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/microkernels/kernel_list.h"
+#include "src/microkernels/loop.h"
+#include "stridepack.h"
+
+namespace spk {
+
+// A descriptor's columns are the indices or offsets of one call.
+enum class IndexRole {
+  kCheck32,
+  kCheck64,
+  kResolve32,
+  kResolve64,
+  kRunLength,
+  kGather,
+  kScatter,
+  kLookUp,  // a gather of one row of bytes, from a tensor of kLookUpBytes
+  kCount,
+};
+
+constexpr size_t kWidestIndexBlock = 32;  // no check or resolve has a higher min_columns
+constexpr size_t kLookUpBytes = 256;
+// A kernel that moves may prefetch by this many offsets past its own, whatever they hold.
+constexpr size_t kOffsetsAhead = 16;
+
+// Indices come in tuples of `period`, with one for each indexed axis. A pattern has a value for
+// each index of a tuple, over and over, so that a vector can be loaded from any of the first
+// `period`.
+template <class T>
+struct IndexPattern {
+  T values[SPK_MAX_RANK + kWidestIndexBlock];
+};
+
+// Whether every index lies in [-extent, extent). The pattern has the indices' type, and no extent
+// is above half of its range.
+using CheckFn = bool (*)(const uint8_t* indices, size_t count, const void* extents, size_t period);
+
+struct Resolving {
+  size_t period;
+  IndexPattern<uint32_t> extents;  // at most 2^31
+  IndexPattern<uint32_t> strides;
+};
+
+// offsets[i] = (indices[i] + (indices[i] < 0 ? extent : 0)) * stride + (bases ? bases[i] : 0).
+using ResolveFn = void (*)(const uint8_t* indices, uint32_t* offsets, size_t count,
+                           const Resolving& how, const uint32_t* bases);
+
+// How many offsets from the first on count up by 1.
+using RunLengthFn = size_t (*)(const uint32_t* offsets, size_t count);
+
+// In each row, unit i of the dense buffer goes with unit offsets[i] of the tensor, in that order.
+// The tensor is a gather's source and a scatter's target.
+struct IndexedRows {
+  const uint32_t* offsets;
+  size_t count;
+  size_t unit;
+  Loop rows;
+};
+using IndexedMoveFn = void (*)(const uint8_t* source, uint8_t* target, const IndexedRows& work);
+
+struct IndexKernel : Descriptor {
+  static constexpr size_t kKeys = static_cast<size_t>(IndexRole::kCount);
+
+  // The role says which.
+  union Function {
+    constexpr Function() : check(nullptr) {}
+    constexpr explicit Function(CheckFn function) : check(function) {}
+    constexpr explicit Function(ResolveFn function) : resolve(function) {}
+    constexpr explicit Function(RunLengthFn function) : run_length(function) {}
+    constexpr explicit Function(IndexedMoveFn function) : move(function) {}
+
+    CheckFn check;
+    ResolveFn resolve;
+    RunLengthFn run_length;
+    IndexedMoveFn move;
+  } run;
+};
+
+using IndexKernels = KernelList<IndexKernel>;
+
+static inline const IndexKernel* Select(const IndexKernels& widest, IndexRole role,
+                                        size_t columns) {
+  return Select(widest, static_cast<size_t>(role), {SIZE_MAX, columns});
+}
+
+extern const IndexKernels kPortableIndex, kAvx2Index, kAvx512Index, kAvx512VbmiIndex, kNeonIndex;
+
+}  // namespace spk
+
+#endif  // SRC_MICROKERNELS_INDEX_KERNELS_H_

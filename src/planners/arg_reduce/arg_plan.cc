@@ -1,0 +1,236 @@
+#include "src/planners/arg_reduce/arg_plan.h"
+
+#include <cstring>
+
+#include "src/planners/matrix_mover.h"
+#include "src/planners/memory.h"
+#include "src/planners/row_mover.h"
+
+namespace spk {
+namespace {
+
+constexpr size_t kPackedBytes = size_t{16} << 10;
+// Of the keys of a tile's columns, and again of their positions.
+constexpr size_t kStateBytes = size_t{4} << 10;
+
+}  // namespace
+
+void ArgPlan::Plan(const Cpu& cpu, const ArgRecipe& recipe, size_t outer, size_t length,
+                   size_t inner) {
+  cpu_ = &cpu;
+  recipe_ = &recipe;
+  outer_ = outer;
+  length_ = length;
+  inner_ = inner;
+  const size_t size = recipe.element_size;
+  const size_t inner_bytes = inner * size;
+  const size_t step_bytes = length * inner_bytes;
+  constexpr size_t kShortStepBytes = 4 * kCacheLine;
+  constexpr size_t kFewRows = 8;
+  if (step_bytes <= kShortStepBytes && inner_bytes < kCacheLine && outer >= kLaneBytes) {
+    method_ = Method::kPackedColumns;
+  } else if (inner == 1) {
+    method_ = outer < kFewRows && step_bytes >= Threads::kMinSharedBytes ? Method::kSharedRows
+                                                                         : Method::kRows;
+  } else {
+    method_ = inner_bytes >= kLaneBytes ? Method::kColumns : Method::kPackedRows;
+  }
+
+  tiling_.Reset();
+  const Loop outer_loop = {outer, Signed(step_bytes), Signed(inner * recipe.index_size)};
+  rows_per_call_ = length;
+  if (method_ == Method::kPackedColumns) {
+    // The last tile may be longer by a lane.
+    const size_t most = std::min(kPackedBytes / step_bytes, kStateBytes / size / 2);
+    const size_t round = kCacheLine / size;
+    tiling_.Cut(kOuter, outer_loop, most - most % round, kLaneBytes / size);
+    return;
+  }
+  if (method_ == Method::kColumns) {
+    tiling_.Cut(kInner, {inner, Signed(size), Signed(recipe.index_size)},
+                (kStateBytes - kCacheLine) / size, kCacheLine / size);
+    // Few enough that their lines stay in the cache, and that the CPU can prefetch each.
+    rows_per_call_ = std::max(kFewRows, cpu.tuning.tile_bytes / 4 / inner_bytes);
+  }
+  tiling_.Cut(kOuter, outer_loop,
+              StepsWithin(kOnePassTileBytes, step_bytes, tiling_.tiles() == 1 ? outer : 1));
+}
+
+const ArgReduceKernel* ArgPlan::KernelFor(ArgRole role, size_t columns) const {
+  const bool is_float = recipe_->is_float && role <= ArgRole::kColumns;
+  return Select(*recipe_->kernels, ArgReduceKey(role, recipe_->element_size, is_float),
+                {SIZE_MAX, columns});
+}
+
+// `later` is the best of a part of the row that begins at `start`.
+void ArgPlan::Merge(ArgBest& best, ArgBest later, size_t start) const {
+  if (start == 0 || later.key > best.key || (later.key == best.key && recipe_->order.takes_last)) {
+    best = {later.key, start + later.position};
+  }
+}
+
+void ArgPlan::WriteIndex(uint8_t* target, size_t position) const {
+  if (recipe_->index_size == 4) {
+    *reinterpret_cast<int32_t*>(target) = static_cast<int32_t>(position);
+  } else {
+    *reinterpret_cast<int64_t*>(target) = static_cast<int64_t>(position);
+  }
+}
+
+// Both sides are dense.
+void ArgPlan::Transpose(const uint8_t* source, size_t rows, size_t columns, uint8_t* target) const {
+  const size_t size = recipe_->element_size;
+  const Matrix matrix = {{nullptr, Signed(columns * size)},
+                         {nullptr, Signed(rows * size)},
+                         rows,
+                         columns,
+                         size,
+                         Signed(size),
+                         Signed(size),
+                         kOnce,
+                         0};
+  const MoveKernel* kernel = nullptr;
+  if (rows >= 2 && columns >= 2) {
+    kernel = SelectChannels(*cpu_, matrix);
+    if (kernel == nullptr) kernel = SelectSquares(*cpu_, matrix, true, true);
+  }
+  const MatrixMover mover = {cpu_, kernel != nullptr ? kernel : cpu_->units, 0};
+  mover.Move(AddressOf(source), AddressOf(target), matrix,
+             AddressOf(source) + rows * columns * size);
+}
+
+void ArgPlan::Run(const uint8_t* source, uint8_t* target, const Threads& threads) const {
+  const size_t step_bytes = length_ * inner_ * recipe_->element_size;
+  if (method_ == Method::kSharedRows) {
+    for (size_t i = 0; i < outer_; ++i) {
+      RunSharedRow(source + i * step_bytes, target + i * recipe_->index_size, threads);
+    }
+    return;
+  }
+  threads.Share(tiling_.tiles(), outer_ * step_bytes,
+                [&](size_t begin, size_t end) { RunTiles(source, target, begin, end); });
+}
+
+void ArgPlan::RunSharedRow(const uint8_t* source, uint8_t* target, const Threads& threads) const {
+  constexpr size_t kParts = 32;
+  const size_t size = recipe_->element_size;
+  const size_t part = length_ / kParts / kCacheLine * kCacheLine;
+  const ArgRowFn find = KernelFor(ArgRole::kRow, part)->run.row;
+  // Each task fills in the entry of its first part.
+  struct {
+    ArgBest best;
+    size_t end;
+  } tasks[kParts];
+  threads.Share(kParts, length_ * size, [&](size_t begin, size_t end) {
+    const size_t columns = (end == kParts ? length_ : end * part) - begin * part;
+    tasks[begin] = {find(source + begin * part * size, columns, recipe_->order), end};
+  });
+  ArgBest best = {};
+  for (size_t i = 0; i < kParts; i = tasks[i].end) Merge(best, tasks[i].best, i * part);
+  WriteIndex(target, best.position);
+}
+
+// Not inlined, so that the scratch is on the stack only once.
+__attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t* target,
+                                                 size_t begin, size_t end) const {
+  Scratch scratch;
+  uint8_t* state = scratch.Take(2 * kStateBytes);
+  uint8_t* packed = scratch.Take(Scratch::kBytes - 2 * kStateBytes);
+  const size_t size = recipe_->element_size;
+  const size_t index_size = recipe_->index_size;
+  const size_t step = length_ * inner_;
+  TileCursor tile(tiling_, begin);
+  for (size_t t = begin; t < end; ++t, tile.Next()) {
+    const uint8_t* from = source + tile.source();
+    uint8_t* to = target + tile.target();
+    const size_t steps = tile.Steps(kOuter);
+    if (method_ == Method::kPackedColumns) {
+      Transpose(from, steps, step, packed);
+      for (size_t i = 0; i < inner_; ++i) {
+        RunColumns(packed + i * steps * size, steps, inner_ * steps * size, to + i * index_size,
+                   inner_ * index_size, state);
+      }
+      continue;
+    }
+    const ArgRowFn find = KernelFor(ArgRole::kRow, length_)->run.row;
+    for (size_t i = 0; i < steps; ++i) {
+      const uint8_t* block = from + i * step * size;
+      uint8_t* results = to + i * inner_ * index_size;
+      if (method_ == Method::kRows) {
+        WriteIndex(results, find(block, length_, recipe_->order).position);
+      } else if (method_ == Method::kColumns) {
+        RunColumns(block, tile.Steps(kInner), inner_ * size, results, index_size, state);
+      } else {
+        RunPackedRows(block, results, packed);
+      }
+    }
+  }
+}
+
+void ArgPlan::RunPackedRows(const uint8_t* source, uint8_t* target, uint8_t* packed) const {
+  const size_t size = recipe_->element_size;
+  const size_t most = kPackedBytes / kLaneBytes - kCacheLine;
+  ArgBest best[kLaneBytes];
+  for (size_t start = 0; start < length_; start += most) {
+    const size_t count = std::min(most, length_ - start);
+    Transpose(source + start * inner_ * size, count, inner_, packed);
+    const ArgRowFn find = KernelFor(ArgRole::kRow, count)->run.row;
+    for (size_t i = 0; i < inner_; ++i) {
+      Merge(best[i], find(packed + i * count * size, count, recipe_->order), start);
+    }
+  }
+  for (size_t i = 0; i < inner_; ++i)
+    WriteIndex(target + i * recipe_->index_size, best[i].position);
+}
+
+// For the last of equal keys it goes through the rows backwards. A position has only the size of a
+// key, so more rows than that counts take several passes, with positions from 1 on: a 0 then says
+// that an earlier pass's row is still the best.
+void ArgPlan::RunColumns(const uint8_t* source, size_t columns, size_t row_stride, uint8_t* target,
+                         size_t target_stride, uint8_t* state) const {
+  const size_t size = recipe_->element_size;
+  const bool is_reversed = recipe_->order.takes_last;
+  const size_t most = size >= sizeof(size_t) ? SIZE_MAX : (size_t{1} << 8 * size) - 1;
+  const bool is_one_pass = length_ - 1 <= most;
+  const auto row_at = [&](size_t turn) { return is_reversed ? length_ - 1 - turn : turn; };
+  const ArgColumnsFn find = KernelFor(ArgRole::kColumns, columns)->run.columns;
+  const ptrdiff_t direction = is_reversed ? -1 : 1;
+  ArgColumns work = {columns, 0, direction * Signed(row_stride), state, state + kStateBytes,
+                     true,    0, is_one_pass ? direction : 1};
+  for (size_t start = 0, turn = 0; start < length_; start = turn) {
+    if (start != 0) std::memset(work.positions, 0, columns * size);
+    const size_t end = is_one_pass ? length_ : start + std::min(most, length_ - start);
+    for (; turn < end; turn += work.rows, work.is_fresh = false) {
+      work.rows = std::min(rows_per_call_, end - turn);
+      work.first_position = is_one_pass ? row_at(turn) : turn - start + 1;
+      find(source + row_at(turn) * row_stride, work, recipe_->order);
+    }
+    const ArgReduceKernel* write =
+        KernelFor(recipe_->index_size == 4 ? ArgRole::kWrite32 : ArgRole::kWrite64, columns);
+    if (is_one_pass && target_stride == recipe_->index_size && write != nullptr) {
+      return write->run.write(work.positions, target, columns);
+    }
+    for (size_t i = 0; i < columns; ++i) {
+      // The bytes after a position are the next one's, or the scratch's slack.
+      size_t position = 0;
+      std::memcpy(&position, work.positions + i * size, sizeof(position));
+      position &= most;
+      if (is_one_pass || position != 0) {
+        WriteIndex(target + i * target_stride,
+                   is_one_pass ? position : row_at(start + position - 1));
+      }
+    }
+  }
+}
+
+void ArgPlan::Describe(Text& text) const {
+  const bool is_packed = method_ == Method::kPackedColumns || method_ == Method::kPackedRows;
+  const ArgReduceKernel* kernel =
+      method_ == Method::kColumns         ? KernelFor(ArgRole::kColumns, tiling_.MostSteps(kInner))
+      : method_ == Method::kPackedColumns ? KernelFor(ArgRole::kColumns, tiling_.MostSteps(kOuter))
+                                          : KernelFor(ArgRole::kRow, length_);
+  text.Append("%s%s/%s on %zux%zux%zu; %zu tiles", is_packed ? "a transpose, then " : "",
+              kernel->name, kernel->isa, outer_, length_, inner_, tiling_.tiles());
+}
+
+}  // namespace spk
