@@ -14,7 +14,8 @@ function(add_bench_program name)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
 endfunction()
 
-add_bench_program(sweep sweep/main.cc sweep/random_cases.cc sweep/report.cc LINK bench_support)
+file(GLOB sweep_sources CONFIGURE_DEPENDS sweep/*.cc)
+add_bench_program(sweep ${sweep_sources} LINK bench_support)
 add_bench_program(tiny tiny/main.cc LINK bench_support ${CMAKE_DL_LIBS})
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

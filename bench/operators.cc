@@ -8,8 +8,10 @@ namespace spk::bench {
 namespace {
 
 template <typename Call>
-void Register(const std::string& name, size_t bytes, Call call) {
-  const auto body = [=](benchmark::State& state) {
+void Register(const Job& job, const char* suffix, size_t bytes, Call call) {
+  const std::string name = job.Title() + suffix;
+  const auto body = [=, &job](benchmark::State& state) {
+    job.Fill();
     while (state.KeepRunning()) call();
     state.SetBytesProcessed(static_cast<int64_t>(state.iterations() * bytes));
   };
@@ -24,9 +26,9 @@ void RunBenchmarks(const CommandLine& line) {
     const size_t bytes = job.PayloadBytes();
     // A broadcast view can hold more elements than any buffer does.
     const size_t copied = std::min(bytes, job.Bytes());
-    Register(job.Title() + "/memcpy", copied, [&arena, copied] { arena.Copy(copied); });
-    Register(job.Title() + "/run", bytes, [&] { job.Run(pool.get()); });
-    Register(job.Title() + "/reshape_setup_run", bytes, [&] {
+    Register(job, "/memcpy", copied, [&arena, copied] { arena.Copy(copied); });
+    Register(job, "/run", bytes, [&] { job.Run(pool.get()); });
+    Register(job, "/reshape_setup_run", bytes, [&] {
       job.Reshape();
       job.Setup();
       job.Run(pool.get());

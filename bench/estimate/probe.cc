@@ -86,6 +86,7 @@ void TraceAll(const CommandLine& line) {
   const Arena arena = PlaceAll(jobs);
   Mark(std::string("isa ") + spk_get_isa() + "\n");
   for (const Job& job : jobs) {
+    job.Fill();
     Mark("begin " + job.Title() + " " + std::to_string(job.PayloadBytes()) + "\n");
     Trace(job);
     Mark("end\n");

@@ -2,12 +2,10 @@
 #ifndef STRIDEPACK_BENCH_SUPPORT_JOB_H_
 #define STRIDEPACK_BENCH_SUPPORT_JOB_H_
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "bench/support/case.h"
-#include "bench/support/handles.h"
+#include "bench/support/binding.h"
 #include "bench/support/memory.h"
 
 namespace spk::bench {
@@ -21,10 +19,17 @@ class Job {
   // `misalignment` into its spec, so that it replays alike.
   void Place(const Arena& arena, size_t misalignment);
 
-  void Reshape() const { Check(reshape_(op_.get())); }
-  void Setup() const;
-  void Run(pthreadpool* pool) const { Check(spk_run_operator(op_.get(), pool)); }
+  // Whether the speed depends on the inputs' values, as it does on indices.
+  bool HasValues() const;
+  // Writes those values. Jobs share the arena, so call this whenever the job's turn comes.
+  void Fill() const;
 
+  void Reshape() const { Check(binding_.reshape(binding_.op.get())); }
+  void Setup() const { Check(binding_.setup(binding_.op.get(), inputs_, outputs_)); }
+  void Run(pthreadpool* pool) const { Check(spk_run_operator(binding_.op.get(), pool)); }
+
+  const Pointers& inputs() const { return inputs_; }
+  const Pointers& outputs() const { return outputs_; }
   const Case& spec() const { return spec_; }
   // "operator/name", or the operator alone for a case without a name.
   std::string Title() const;
@@ -37,33 +42,13 @@ class Job {
   // What any implementation has to load and store, in whole cache lines.
   size_t BytesRead() const;
   size_t BytesWritten() const;
-  // What a rate counts: the elements of a reduction's input, and of any other operator's output.
+  // What a rate counts: a reduction's input, a scatter's updates, and any other operator's output.
   size_t PayloadBytes() const;
 
  private:
-  enum class Kind { kOneToOne, kSplit, kConcat };
-
-  // Each makes the operator and its reshape call, and amends the views where they are not dense.
-  void BindSlice(const Shape& shape);
-  void BindStridedSlice(const Shape& shape);
-  void BindPad(const Shape& shape);
-  void BindSplit(const Shape& shape);
-  void BindConcat(const Shape& shape);
-  void BindTranspose(const Shape& shape);
-  void BindReduce(const Shape& shape);
-  void BindCopy(const Shape& shape);
-  void BindBlocks(const Shape& shape);
-  void BindTile(const Shape& shape);
-  void BindBroadcast(const Shape& shape);
-
   Case spec_;
-  size_t element_size_;
-  Kind kind_ = Kind::kOneToOne;
-  Operator op_;
-  std::function<spk_status(spk_operator_t)> reshape_;
-  // The elements that the operator uses of each buffer.
-  std::vector<spk_view> input_views_, output_views_;
-  std::vector<void*> inputs_, outputs_;
+  Binding binding_;
+  Pointers inputs_, outputs_;
 };
 
 // The cases of all sources (see LoadCases) whose title contains `only`.

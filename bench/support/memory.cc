@@ -57,8 +57,10 @@ Region::Region(size_t bytes, size_t skew, uint8_t fill) {
   end_ = start + usable;
 }
 
-Arena::Arena(size_t region_bytes)
-    : input_(region_bytes, 0, kInputByte), output_(region_bytes, kOutputSkew, 0) {}
+Arena::Arena(size_t region_bytes, size_t value_bytes)
+    : input_(region_bytes, 0, kInputByte),
+      output_(region_bytes, kOutputSkew, 0),
+      values_(value_bytes, 0, kInputByte) {}
 
 void Arena::Copy(size_t bytes) const {
   std::memcpy(output_.begin(), input_.begin(), bytes);

@@ -33,17 +33,19 @@ class Region {
 // no page fault is timed. The input is finite and normal when read as any float type.
 class Arena {
  public:
-  explicit Arena(size_t region_bytes);
+  Arena(size_t region_bytes, size_t value_bytes);
 
   const Region& input() const { return input_; }
   const Region& output() const { return output_; }
+  // For inputs that a case writes itself, since the floor's scan needs `input` unchanged.
+  const Region& values() const { return values_; }
 
   // The two halves of the floor.
   void Copy(size_t bytes) const;
   void Scan(size_t bytes) const;
 
  private:
-  Region input_, output_;
+  Region input_, output_, values_;
 };
 
 // The bytes, in whole cache lines, that hold the view's elements.

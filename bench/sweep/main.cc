@@ -10,6 +10,7 @@
 #include "bench/support/timing.h"
 #include "bench/sweep/random_cases.h"
 #include "bench/sweep/report.h"
+#include "bench/sweep/two_passes.h"
 
 namespace spk::bench {
 namespace {
@@ -34,25 +35,29 @@ std::vector<Job> DrawJobs(const CommandLine& line) {
   std::istringstream list(line.options.at("ops") + ",");
   for (std::string op; std::getline(list, op, ',');) ops.push_back(op);
 
-  RandomCases cases(line.Number("seed"), min_bytes, max_bytes);
+  Dice dice(line.Number("seed"), min_bytes, max_bytes);
   std::vector<Job> jobs;
   for (const size_t count = line.Number("count"); jobs.size() < count;) {
-    Job job(cases.Draw(ops[jobs.size() % ops.size()]));
+    Job job(DrawCase(dice, ops[jobs.size() % ops.size()]));
     if (job.Bytes() >= min_bytes && job.Bytes() <= max_bytes) jobs.push_back(std::move(job));
   }
   return jobs;
 }
 
 Result Measure(const Job& job, const Arena& arena, pthreadpool* pool, size_t rounds) {
-  const std::vector<double> seconds =
-      BestSeconds({Repeat([&] { job.Run(pool); }),
-                   Repeat([&arena, bytes = job.BytesWritten()] { arena.Copy(bytes); }),
-                   Repeat([&arena, bytes = job.BytesRead()] { arena.Scan(bytes); })},
-                  rounds);
+  job.Fill();
+  std::vector<Batch> batches = {Repeat([&] { job.Run(pool); }),
+                                Repeat([&arena, bytes = job.BytesWritten()] { arena.Copy(bytes); }),
+                                Repeat([&arena, bytes = job.BytesRead()] { arena.Scan(bytes); })};
+  const std::vector<Batch> rivals = TwoPassRivals(job, pool);
+  batches.insert(batches.end(), rivals.begin(), rivals.end());
+  const std::vector<double> seconds = BestSeconds(batches, rounds);
+  const double two_passes =
+      rivals.empty() ? 0 : *std::min_element(seconds.begin() + 3, seconds.end());
   // Not in turn with the others, because a reshape drops the pointers that a run needs.
   const double reshape = BestSeconds({Repeat([&] { job.Reshape(); })}, rounds)[0];
   job.Setup();
-  return {&job, seconds[0], std::max(seconds[1], seconds[2]), reshape};
+  return {&job, seconds[0], std::max(seconds[1], seconds[2]), reshape, two_passes};
 }
 
 void Sweep(const CommandLine& line) {
@@ -72,6 +77,7 @@ void Sweep(const CommandLine& line) {
   }
   if (!replay || results.size() > worst) PrintFurthestFromFloor(results, worst);
   PrintSummary(results);
+  PrintSlowFusions(results, worst);
   PrintSlowReshapes(results, worst);
   if (!line.options.at("misses").empty()) SaveMisses(results, line.options.at("misses"));
 }
@@ -93,7 +99,7 @@ int main(int argc, char** argv) {
         "bytes into a cache line, where a case does not say; 0 is whole lines"},
        {"threads", "1", "size of the pool; 0 is one per core"},
        {"rounds", "5", "batches of each case, of which the best counts"},
-       {"worst", "25", "how many of the furthest cases, and of the slow reshapes, to list"},
+       {"worst", "25", "how many cases each list of the worst holds"},
        {"misses", "", "file for the cases that are not within 2.5x, to replay"}},
       bench::Sweep);
 }

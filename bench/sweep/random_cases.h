@@ -2,65 +2,39 @@
 #ifndef STRIDEPACK_BENCH_SWEEP_RANDOM_CASES_H_
 #define STRIDEPACK_BENCH_SWEEP_RANDOM_CASES_H_
 
-#include <random>
 #include <string>
 
-#include "bench/support/case.h"
+#include "bench/sweep/dice.h"
 
 namespace spk::bench {
 
 inline constexpr const char* kAllOperators =
     "slice,strided_slice,pad,split,concat,transpose,reduce,copy,depth_to_space,space_to_depth,"
-    "tile,broadcast";
+    "tile,broadcast,convert";
 
-// bench/README.md says what is drawn. Sizes are even on a logarithmic scale.
-class RandomCases {
- public:
-  RandomCases(uint64_t seed, size_t min_bytes, size_t max_bytes)
-      : engine_(seed), min_bytes_(min_bytes), max_bytes_(max_bytes) {}
+inline constexpr std::array kMovedTypes = {"u8", "f16", "u24", "f32", "f64", "c128"};
+inline constexpr std::array kReducedTypes = {"f32", "f32", "f32", "f16", "f16", "bf16", "f64",
+                                             "i8",  "i8",  "u8",  "i16", "i32", "i64"};
 
-  // Rounding and padding can take a case's size somewhat out of the range.
-  Case Draw(const std::string& op);
+// bench/README.md says what is drawn. Rounding and padding can take a case's size somewhat out of
+// the range.
+Case DrawCase(Dice& dice, const std::string& op);
 
- private:
-  // The standard distributions differ between libraries, and a seed should not.
-  size_t Uniform(size_t low, size_t high);
-  size_t LogUniform(size_t low, size_t high);
-  bool OneIn(size_t n) { return Uniform(1, n) == 1; }
-  template <typename Choices>
-  auto Pick(const Choices& choices) {
-    return choices[Uniform(0, choices.size() - 1)];
+// A kind of shape, for which the summary has a row.
+struct Kind {
+  void AddTo(Dice& dice, Case& spec) const {
+    spec["kind"] = name;
+    add(dice, spec);
   }
-  Int64s Permutation(size_t rank);
-  // A permutation that moves some axis.
-  Int64s Transposition(size_t rank);
-  // Never none, and the inner axes more often than the outer.
-  std::vector<size_t> SomeAxes(size_t rank);
-  size_t DrawElementCount(const Case& spec);
-  // A third of the shapes have odd extents and so odd strides, and a third powers of two.
-  Shape DrawShape(const Case& spec, size_t rank);
-  // One long axis, first or second, among two or three tiny ones.
-  Shape DrawTinyAxes(const Case& spec);
-  int64_t Step();
-  // Strides of a window of a larger tensor, perhaps with steps and with its axes in another order.
-  Int64s ViewStrides(const Shape& shape);
-  // Strides of a dense tensor with its axes in another order.
-  Int64s TransposedStrides(const Shape& shape);
 
-  void AddIndex(Case& spec, const Shape& shape);
-  void AddPads(Case& spec, const Shape& shape);
-  void AddPieces(Case& spec, const Shape& shape);
-  void AddPermutation(Case& spec, const Shape& shape);
-  void AddReduction(Case& spec, const Shape& shape);
-  void AddViews(Case& spec, const Shape& shape);
-  void AddBlocks(Case& spec, const Shape& shape);
-  void AddRepeats(Case& spec, const Shape& shape);
-  void AddTarget(Case& spec, const Shape& shape);
-  void AddPlacement(Case& spec);
-
-  std::mt19937_64 engine_;
-  size_t min_bytes_, max_bytes_;
+  const char* name;
+  void (*add)(Dice&, Case&);
 };
+
+// Each completes a case that has only its "op". The first takes slice to broadcast, and throws on
+// any other name.
+void DrawMovement(Dice& dice, Case& spec);
+void DrawConvert(Dice& dice, Case& spec);
 
 }  // namespace spk::bench
 

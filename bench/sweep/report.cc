@@ -16,6 +16,8 @@ constexpr size_t kSmallBytes = size_t{64} << 10;
 constexpr double kNearRatio = 2.5, kFarRatio = 8;
 // A reshape is slow if it takes this much longer than its run.
 constexpr double kSlowReshapeSeconds = 1e-6;
+// Closer to 1 than this, a speed-up is within the noise of a run.
+constexpr double kLoss = 0.95;
 
 struct SizeClass {
   const char* title;
@@ -29,10 +31,13 @@ constexpr std::array<SizeClass, 5> kSizeClasses = {{{"<=64K", kSmallBytes},
 
 double ReshapeExcess(const Result& result) { return result.reshape - result.run; }
 
+double FusionSpeedup(const Result& result) { return result.two_passes / result.run; }
+
 void PrintFigures(const Result& result) {
   std::printf("%6.2fx %10.2f us  reshape %7.2f us  floor %10.2f us %8zu KiB  ", result.Ratio(),
               1e6 * result.run, 1e6 * result.reshape, 1e6 * result.floor,
               result.job->Bytes() >> 10);
+  if (result.two_passes > 0) std::printf("%.2fx two passes  ", FusionSpeedup(result));
 }
 
 template <typename Badness>
@@ -44,6 +49,16 @@ void PrintWorst(std::vector<Result> results, size_t count, Badness badness) {
     PrintFigures(result);
     std::printf("%s\n  %s\n", result.job->Plan().c_str(), result.job->spec().dump().c_str());
   }
+}
+
+// Leaves out the cases without the key.
+std::map<std::string, std::vector<Result>> GroupBy(const std::vector<Result>& results,
+                                                   const char* key) {
+  std::map<std::string, std::vector<Result>> groups;
+  for (const Result& result : results) {
+    if (result.job->spec().contains(key)) groups[result.job->spec().at(key)].push_back(result);
+  }
+  return groups;
 }
 
 void PrintSummaryRow(const std::string& title, const std::vector<Result>& results) {
@@ -83,6 +98,19 @@ void PrintFurthestFromFloor(const std::vector<Result>& results, size_t count) {
   PrintWorst(results, count, std::mem_fn(&Result::Ratio));
 }
 
+void PrintSlowFusions(const std::vector<Result>& results, size_t count) {
+  std::vector<double> speedups;
+  std::vector<Result> slow;
+  for (const Result& result : results) {
+    if (result.two_passes == 0) continue;
+    if (speedups.emplace_back(FusionSpeedup(result)) < kLoss) slow.push_back(result);
+  }
+  if (speedups.empty()) return;
+  std::printf("\nConverts of views over a copy and a convert: %.2fx. Under %.2fx: %zu of %zu\n",
+              GeometricMean(speedups), kLoss, slow.size(), speedups.size());
+  PrintWorst(slow, count, [](const Result& result) { return -FusionSpeedup(result); });
+}
+
 void PrintSlowReshapes(const std::vector<Result>& results, size_t count) {
   std::vector<Result> slow;
   std::copy_if(results.begin(), results.end(), std::back_inserter(slow),
@@ -97,9 +125,10 @@ void PrintSummary(const std::vector<Result>& results) {
   for (const SizeClass& size_class : kSizeClasses) std::printf("%8s", size_class.title);
   std::printf("%8s  above %zuK:   within %.1fx  above %.0fx\n", "all", kSmallBytes >> 10,
               kNearRatio, kFarRatio);
-  std::map<std::string, std::vector<Result>> by_operator;
-  for (const Result& result : results) by_operator[result.job->spec().at("op")].push_back(result);
-  for (const auto& [op, group] : by_operator) PrintSummaryRow(op, group);
+  for (const auto& [op, group] : GroupBy(results, "op")) {
+    PrintSummaryRow(op, group);
+    for (const auto& [kind, part] : GroupBy(group, "kind")) PrintSummaryRow("  " + kind, part);
+  }
   PrintSummaryRow("all", results);
 }
 

@@ -15,12 +15,15 @@ struct Result {
 
   const Job* job;
   double run, floor, reshape;
+  // Of a convert of a view, the faster way with a copy of its own; otherwise 0.
+  double two_passes;
 };
 
 void PrintResult(const Result& result);
 
-// These two list up to `count` cases, each with a line that can be given back as an operand.
+// These three list up to `count` cases, each with a line that can be given back as an operand.
 void PrintFurthestFromFloor(const std::vector<Result>& results, size_t count);
+void PrintSlowFusions(const std::vector<Result>& results, size_t count);
 void PrintSlowReshapes(const std::vector<Result>& results, size_t count);
 
 void PrintSummary(const std::vector<Result>& results);
