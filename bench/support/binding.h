@@ -53,6 +53,9 @@ Binding BindBlocks(const Case& spec);
 Binding BindTile(const Case& spec);
 Binding BindBroadcast(const Case& spec);
 Binding BindConvert(const Case& spec);
+Binding BindGather(const Case& spec);
+Binding BindScatter(const Case& spec);
+Binding BindArgReduce(const Case& spec);
 
 }  // namespace spk::bench
 

@@ -25,7 +25,10 @@ Binding Bind(const Case& spec) {
       {"space_to_depth", BindBlocks},
       {"tile", BindTile},
       {"broadcast", BindBroadcast},
-      {"convert", BindConvert}};
+      {"convert", BindConvert},
+      {"gather", BindGather},
+      {"scatter", BindScatter},
+      {"arg_reduce", BindArgReduce}};
   const auto binder = binders.find(spec.at("op"));
   if (binder == binders.end()) throw std::runtime_error("unknown op");
   return binder->second(spec);

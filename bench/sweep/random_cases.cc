@@ -25,6 +25,10 @@ Case DrawCase(Dice& dice, const std::string& op) {
   spec["op"] = op;
   if (op == "convert") {
     DrawConvert(dice, spec);
+  } else if (op == "gather" || op == "scatter") {
+    DrawGatherOrScatter(dice, spec);
+  } else if (op == "arg_reduce") {
+    DrawArgReduce(dice, spec);
   } else {
     DrawMovement(dice, spec);
   }

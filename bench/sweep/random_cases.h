@@ -10,7 +10,7 @@ namespace spk::bench {
 
 inline constexpr const char* kAllOperators =
     "slice,strided_slice,pad,split,concat,transpose,reduce,copy,depth_to_space,space_to_depth,"
-    "tile,broadcast,convert";
+    "tile,broadcast,convert,gather,scatter,arg_reduce";
 
 inline constexpr std::array kMovedTypes = {"u8", "f16", "u24", "f32", "f64", "c128"};
 inline constexpr std::array kReducedTypes = {"f32", "f32", "f32", "f16", "f16", "bf16", "f64",
@@ -35,6 +35,8 @@ struct Kind {
 // any other name.
 void DrawMovement(Dice& dice, Case& spec);
 void DrawConvert(Dice& dice, Case& spec);
+void DrawGatherOrScatter(Dice& dice, Case& spec);
+void DrawArgReduce(Dice& dice, Case& spec);
 
 }  // namespace spk::bench
 
