@@ -16,7 +16,8 @@ endfunction()
 
 file(GLOB sweep_sources CONFIGURE_DEPENDS sweep/*.cc)
 add_bench_program(sweep ${sweep_sources} LINK bench_support)
-add_bench_program(tiny tiny/main.cc LINK bench_support ${CMAKE_DL_LIBS})
+file(GLOB tiny_sources CONFIGURE_DEPENDS tiny/*.cc)
+add_bench_program(tiny ${tiny_sources} LINK bench_support ${CMAKE_DL_LIBS})
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # At a fixed address, so that a trace matches the disassembly.

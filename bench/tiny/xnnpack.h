@@ -18,18 +18,24 @@ class Xnnpack {
   using Op = struct xnn_operator*;
   using Sizes = const size_t*;
 
-  static constexpr int kMean = 2, kFloat32 = 1, kFloat16 = 2, kQuantizedUint8 = 4;
+  static constexpr int kMean = 2, kConvert = 5;
+  static constexpr int kFloat32 = 1, kFloat16 = 2, kQuantizedInt8 = 3, kQuantizedUint8 = 4;
 
   using CreatePlain = int(uint32_t flags, Op* out);
   using CreatePad = int(const void* value, uint32_t flags, Op* out);
   // Its quantization struct has the same layout as ours.
   using CreateReduce = int(int reduction, int datatype, const spk_quantization* input,
                            const spk_quantization* output, uint32_t flags, Op* out);
+  using CreateUnary = int(int unary, int from, int to, const void* parameters, const void* table,
+                          const spk_quantization* input, const spk_quantization* output,
+                          uint32_t flags, Op* out);
   // Slice takes offsets and sizes, and pad the widths before and after.
   using ReshapeWindow = int(Op, size_t rank, Sizes shape, Sizes, Sizes, pthreadpool*);
   using ReshapeTranspose = int(Op, size_t rank, Sizes shape, Sizes perm, pthreadpool*);
   using ReshapeReduce = int(Op, size_t num_axes, const int64_t* axes, size_t rank, Sizes shape,
                             size_t* workspace_size, pthreadpool*);
+  using ReshapeUnary = int(Op, size_t rows, size_t width, size_t input_stride, size_t output_stride,
+                           pthreadpool*);
   using Setup = int(Op, const void* input, void* output);
   using SetupReduce = int(Op, void* workspace, const void* input, void* output);
   using Run = int(Op, pthreadpool*);
