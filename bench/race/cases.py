@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-Case = dict[str, Any]
-Arrays = list[np.ndarray]
+from race import Arrays, Case, conversions, indexing
 
 CACHE_LINE = 64
 # How far into a cache line malloc's large blocks start.
@@ -24,6 +23,7 @@ DTYPES: dict[str, Any] = {
     "u16": np.uint16,
     "i32": np.int32,
     "i64": np.int64,
+    "bool": np.bool_,
 }
 
 # How far into a cache line new arrays start. A race sets it before it makes any.
@@ -56,13 +56,21 @@ def random_array(shape: Any, dtype: Any, seed: int = 0) -> np.ndarray:
     if np.issubdtype(dtype, np.integer):
         limits = np.iinfo(dtype)
         array[...] = rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+    elif array.dtype == np.bool_:
+        array[...] = rng.random(shape) < 0.5
     else:
         array[...] = rng.random(shape, np.float32) - 0.25
     return array
 
 
 def make_inputs(case: Case) -> Arrays:
-    shapes = [case["shape"]]
+    """The data, and then the indices if the operator has any."""
+    shapes, indices = [case["shape"]], []
+    if "indices_shape" in case:
+        indices = [zeros(case["indices_shape"], np.int64)]
+        indices[0][...] = indexing.random_indices(case)
+    if case["op"] == "scatter":
+        shapes = [indexing.positions(case, indices[0]).shape]
     if case["op"] == "concat":
         shape, axis = case["shape"], case["axis"]
         shapes = [[*shape[:axis], size, *shape[axis + 1 :]] for size in case["sizes"]]
@@ -70,7 +78,7 @@ def make_inputs(case: Case) -> Arrays:
     if "fill" in case:
         for array in inputs:
             array[...] = case["fill"]
-    return inputs
+    return inputs + indices
 
 
 def subscript(case: Case, rank: int) -> tuple[slice, ...]:
@@ -96,6 +104,12 @@ def bounds(case: Case, x: np.ndarray) -> tuple[list[int], list[int], list[int]]:
 
 def pieces(case: Case, whole: np.ndarray) -> Arrays:
     return np.split(whole, np.cumsum(case["sizes"])[:-1], case["axis"])
+
+
+def viewed(case: Case, x: np.ndarray) -> np.ndarray:
+    """What a convert reads: its 'index' of the input, with the axes in the order of its 'perm'."""
+    window = x[subscript(case, x.ndim)] if "index" in case else x
+    return window.transpose(case.get("perm", range(x.ndim)))
 
 
 def source_views(case: Case, x: np.ndarray) -> Arrays | None:
@@ -129,19 +143,33 @@ def _reduce(case: Case, x: np.ndarray) -> np.ndarray:
     return np.asarray(np.clip(np.rint(real) + out_zero, limits.min, limits.max)).astype(x.dtype)
 
 
+def _computed(case: Case, inputs: Arrays) -> Any:
+    x = inputs[0]
+    match case["op"]:
+        case "concat":
+            return np.concatenate(inputs, case["axis"])
+        case "convert":
+            return conversions.converted(case, viewed(case, x), DTYPES[case["to"]])
+        case "gather":
+            return x.ravel()[indexing.positions(case, inputs[1])]
+        case "scatter":
+            return indexing.scattered(case, x, inputs[1])
+        case "arg_reduce":
+            return getattr(x, "arg" + case["fn"])(case["axis"])
+    return {"pad": pad, "reduce": _reduce}[case["op"]](case, x)
+
+
 def expected(case: Case, inputs: Arrays) -> Arrays:
-    if (results := source_views(case, inputs[0])) is None:
-        if case["op"] == "concat":
-            results = [np.concatenate(inputs, case["axis"])]
-        else:
-            results = [{"pad": pad, "reduce": _reduce}[case["op"]](case, inputs[0])]
+    results = source_views(case, inputs[0]) or [_computed(case, inputs)]
     return [np.array(result, order="C") for result in results]
 
 
-def agrees(case: Case, inputs: Arrays, got: np.ndarray, want: np.ndarray) -> bool:
+def agrees(case: Case, inputs: Arrays, got: np.ndarray, want: np.ndarray, ours: bool) -> bool:
     """Bit for bit, but sums may be off by a rounding step and 1e-5 of the summed magnitudes."""
     if got.shape != want.shape:
         return False
+    if case["op"] == "convert" and not ours:
+        return conversions.is_near(got, want)
     if case.get("fn") not in ("sum", "mean"):
         return got.tobytes() == want.tobytes()
     error = abs(got.astype(np.float64) - want)
@@ -151,6 +179,14 @@ def agrees(case: Case, inputs: Arrays, got: np.ndarray, want: np.ndarray) -> boo
     return bool((error <= 1e-5 * magnitudes + abs(np.spacing(want))).all())
 
 
+def _line_bytes(addresses: np.ndarray) -> int:
+    return np.unique(addresses // CACHE_LINE).size * CACHE_LINE
+
+
+def _bytes_named(case: Case, tensor: np.ndarray, indices: np.ndarray) -> int:
+    return _line_bytes(indexing.positions(case, indices) * tensor.itemsize)
+
+
 def bytes_touched(view: np.ndarray) -> int:
     """The bytes, in whole cache lines, that hold the view's elements."""
     if view.flags.c_contiguous:
@@ -158,10 +194,20 @@ def bytes_touched(view: np.ndarray) -> int:
     addresses = np.array(view.ctypes.data)
     for extent, stride in zip(view.shape, view.strides, strict=True):
         addresses = np.add.outer(addresses, np.arange(extent) * stride)
-    return np.unique(addresses // CACHE_LINE).size * CACHE_LINE
+    return _line_bytes(addresses)
 
 
 def bytes_read(case: Case, inputs: Arrays) -> int:
     """What any implementation has to load."""
-    views = source_views(case, inputs[0]) if "index" in case else None
-    return sum(map(bytes_touched, views or inputs))
+    if case["op"] == "gather":
+        return _bytes_named(case, inputs[0], inputs[1]) + inputs[1].nbytes
+    if "index" in case:
+        return bytes_touched(viewed(case, inputs[0]))
+    return sum(map(bytes_touched, inputs))
+
+
+def bytes_written(case: Case, inputs: Arrays, outputs: Arrays) -> int:
+    """What any implementation has to store."""
+    if case["op"] == "scatter":
+        return _bytes_named(case, outputs[0], inputs[1])
+    return sum(output.nbytes for output in outputs)

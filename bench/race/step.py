@@ -1,5 +1,7 @@
 """One operator on its tensors, and the check of a library's result."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,15 +27,21 @@ class Step:
             output[...] = want
         return Step(case, inputs, outputs)
 
-    def is_done_by(self, run: Run) -> bool:
+    @contextmanager
+    def kept(self) -> Iterator[Arrays]:
+        """Gives a copy of the right answer, and puts that back into the outputs afterwards."""
         wanted = [output.copy() for output in self.outputs]
-        for output in self.outputs:
-            output[...] = 0
         try:
-            own = run()
-            results = map(np.asarray, own if isinstance(own, list) else self.outputs)
-            pairs = zip(results, wanted, strict=True)
-            return all(cases.agrees(self.case, self.inputs, got, want) for got, want in pairs)
+            yield wanted
         finally:
             for output, want in zip(self.outputs, wanted, strict=True):
                 output[...] = want
+
+    def is_done_by(self, run: Run, ours: bool = False) -> bool:
+        with self.kept() as wanted:
+            for output in self.outputs:
+                output[...] = 0
+            own = run()
+            results = map(np.asarray, own if isinstance(own, list) else self.outputs)
+            pairs = zip(results, wanted, strict=True)
+            return all(cases.agrees(self.case, self.inputs, got, want, ours) for got, want in pairs)

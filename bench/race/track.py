@@ -146,7 +146,7 @@ class Track:
             runs = [run for s in steps if (run := engine.prepare(s.case, s.inputs, s.outputs))]
             if len(runs) < len(steps):
                 continue
-            if all(map(Step.is_done_by, steps, runs)):
+            if all(s.is_done_by(run, name == OURS) for s, run in zip(steps, runs, strict=True)):
                 entries[name] = Entry(name, runs)
             elif name == OURS:
                 sys.exit(f"{title}: wrong result")

@@ -10,12 +10,33 @@ from race.cases import Case
 from race.step import Step
 from race.track import Track, parser
 
-OPERATORS = ("slice", "strided_slice", "pad", "split", "concat", "transpose", "reduce")
+OPERATORS = (
+    "slice",
+    "strided_slice",
+    "pad",
+    "split",
+    "concat",
+    "transpose",
+    "reduce",
+    "convert",
+    "gather",
+    "scatter",
+    "arg_reduce",
+)
+# The keys that only the sweep can vary, with the value that the race assumes.
+FIXED = {
+    "input_strides": None,
+    "output_strides": None,
+    "batch_dims": 0,
+    "pattern": "random",
+    "index_type": "i64",
+}
 
 
 def race(track: Track, case: Case) -> dict[str, Any]:
     step = Step.of(case, cases.make_inputs(case))
-    read, written = cases.bytes_read(case, step.inputs), sum(out.nbytes for out in step.outputs)
+    read = cases.bytes_read(case, step.inputs)
+    written = cases.bytes_written(case, step.inputs, step.outputs)
     us, floor = track.time(track.enter(case["name"], [step]), read, written)
     return {"name": case["name"], "family": cases.family(case), "us": us, "floor": floor}
 
@@ -27,7 +48,7 @@ def main() -> None:
     options = arguments.parse_args()
     listed = [case for path in options.lists for case in cases.load(path)]
     for case in listed:
-        if case["op"] not in OPERATORS or "input_strides" in case:
+        if case["op"] not in OPERATORS or any(case.get(k, v) != v for k, v in FIXED.items()):
             arguments.error(f"only the sweep can run {json.dumps(case)}")
     track = Track(options)
 

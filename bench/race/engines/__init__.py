@@ -16,7 +16,7 @@ class Engine(Protocol):
         """The call to time, or None where the library cannot do the case.
 
         The tensors of a copy and the input of a pad may be strided views. The caller keeps them
-        alive.
+        alive. Indices are the second input.
         """
 
 

@@ -1,4 +1,4 @@
-"""oneDNN's JIT-compiled reorder primitive, which takes any forward strides."""
+"""oneDNN's JIT-compiled reorder primitive, which takes any forward strides, and casts."""
 
 import ctypes as ct
 import sys
@@ -6,16 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from race import cases, native
+from race import cases, conversions, native
 from race.cases import Arrays, Case
 from race.engines import Run, each
 
-CPU_ENGINE, IN_ORDER_STREAM, SOURCE, TARGET, F32, U8 = 1, 1, 1, 17, 3, 6
+CPU_ENGINE, IN_ORDER_STREAM, SOURCE, TARGET = 1, 1, 1, 17
+DATATYPES = {"float16": 1, "float32": 3, "int32": 4, "int8": 5, "uint8": 6}
 MAX_RANK = 12
 
 
 class Argument(ct.Structure):
     _fields_ = (("role", ct.c_int), ("memory", ct.c_void_p))
+
+
+def _units(array: np.ndarray) -> np.ndarray:
+    """The same bits, in one of the two types whose copies have a JIT."""
+    return array[..., None].view(np.uint8 if array.itemsize < 4 else np.float32)
 
 
 class OneDnn:
@@ -33,9 +39,8 @@ class OneDnn:
         return handle
 
     def _describe(self, array: np.ndarray) -> tuple[ct.c_void_p, ct.c_void_p]:
-        """The array's layout and memory, in one of the two types that have a JIT."""
-        unit, code = (np.uint8, U8) if array.itemsize < 4 else (np.float32, F32)
-        view = array[..., None].view(unit).squeeze()
+        """The array's layout and memory."""
+        view, code = array.squeeze(), DATATYPES[array.dtype.name]
         shape, strides = native.int64s(view.shape), native.int64s(native.element_strides(view))
         layout = self._new("dnnl_memory_desc_create_with_strides", view.ndim, shape, code, strides)
         return layout, self._new("dnnl_memory_create", layout, self.engine, native.address(view))
@@ -47,7 +52,15 @@ class OneDnn:
         arguments = (Argument * 2)(Argument(SOURCE, source_memory), Argument(TARGET, target_memory))
         return self._new("dnnl_primitive_create", plan), self.stream, 2, arguments
 
+    def _cast(self, case: Case, view: np.ndarray, out: np.ndarray) -> Run | None:
+        known = {view.dtype.name, out.dtype.name} <= DATATYPES.keys()
+        if not known or any(conversions.scalings(case)) or min(view.strides) < 0:
+            return None
+        return each(self.lib.dnnl_primitive_execute, [self._reorder(view, out)])
+
     def prepare(self, case: Case, inputs: Arrays, outputs: Arrays) -> Run | None:
+        if case["op"] == "convert":
+            return self._cast(case, cases.viewed(case, inputs[0]), outputs[0])
         sources = cases.source_views(case, inputs[0])
         if case["op"] == "concat":
             sources, outputs = inputs, cases.pieces(case, outputs[0])
@@ -56,4 +69,5 @@ class OneDnn:
         # An element that is not one unit takes an axis of its own.
         if sources[0].squeeze().ndim >= MAX_RANK:
             return None
-        return each(self.lib.dnnl_primitive_execute, map(self._reorder, sources, outputs))
+        reorders = map(self._reorder, map(_units, sources), map(_units, outputs))
+        return each(self.lib.dnnl_primitive_execute, reorders)

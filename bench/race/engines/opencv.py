@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from race import cases
+from race import cases, conversions
 from race.cases import Arrays, Case
 from race.engines import Run, each
 from race.step import Step
@@ -35,6 +35,7 @@ BORDERS = {
     "edge": cv2.BORDER_REPLICATE,
     "wrap": cv2.BORDER_WRAP,
 }
+DEPTHS = {"u8": cv2.CV_8U, "i8": cv2.CV_8S, "i16": cv2.CV_16S, "f32": cv2.CV_32F}
 REDUCTIONS = {
     "sum": cv2.REDUCE_SUM,
     "mean": cv2.REDUCE_AVG,
@@ -140,6 +141,36 @@ def _reduce(case: Case, x: np.ndarray, out: np.ndarray) -> Calls:
         yield cv2.transform, x.reshape(1, -1, channels), weights, out.reshape(1, -1, 1)
 
 
+def _convert(case: Case, x: np.ndarray, out: np.ndarray) -> Calls:
+    source, target = conversions.scalings(case)
+    shapes = [side.scales.shape for side in (source, target) if side]
+    channels = max(map(math.prod, shapes), default=1)
+    if source and not target and case.get("perm") == [2, 0, 1] and x.shape[-1] == 3:
+        options = cv2.dnn.Image2BlobParams()
+        options.mean, options.scalefactor = (np.resize(a, 3).tolist() for a in source[::-1])
+        yield cv2.dnn.blobFromImageWithParams, x, out[None], options
+    if "index" in case or "perm" in case:
+        return
+    if x.itemsize == 1 and channels <= 4 and all(math.prod(shape[:-1]) == 1 for shape in shapes):
+        codes = np.arange(256, dtype=np.uint8).view(x.dtype).repeat(channels)
+        table = conversions.converted(case, codes.reshape(256, channels), out.dtype)
+        yield cv2.LUT, _pixels(x, channels), _pixels(table, channels), _pixels(out, channels)
+    if channels == 1 and {case["dtype"], case["to"]} <= DEPTHS.keys():
+        # Python has no convertTo, and this is the nearest call.
+        offset, one = conversions.converted(case, np.array([0, 1]), np.float32).ravel().tolist()
+        row = x.reshape(1, -1)
+        yield (
+            cv2.addWeighted,
+            row,
+            one - offset,
+            row,
+            0,
+            offset,
+            out.reshape(1, -1),
+            DEPTHS[case["to"]],
+        )
+
+
 def _calls(case: Case, inputs: Arrays, outputs: Arrays) -> Calls:
     x, out = inputs[0], outputs[0]
     match case["op"]:
@@ -155,6 +186,8 @@ def _calls(case: Case, inputs: Arrays, outputs: Arrays) -> Calls:
             yield from _transpose(case, x, out)
         case "reduce" if "quantization" not in case:
             yield from _reduce(case, x, out)
+        case "convert":
+            yield from _convert(case, x, out)
 
 
 def _serves(step: Step, run: Run) -> bool:
@@ -175,5 +208,7 @@ class OpenCv:
 
     def prepare(self, case: Case, inputs: Arrays, outputs: Arrays) -> Run | None:
         runs = (each(call[0], [call[1:]]) for call in _calls(case, inputs, outputs))
-        right = filter(partial(_serves, Step(case, inputs, outputs)), runs)
-        return min(right, key=_trial_seconds, default=None)
+        step = Step(case, inputs, outputs)
+        right = list(filter(partial(_serves, step), runs))
+        with step.kept():
+            return min(right, key=_trial_seconds, default=None)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from race import cases, native
+from race import cases, conversions, native
 from race.cases import Arrays, Case
 from race.engines import Run
 from race.native import address, addresses, int64s, shape_of
@@ -13,7 +13,9 @@ from race.native import address, addresses, int64s, shape_of
 MAX_RANK = 16
 PAD_MODES = ["constant", "reflect", "symmetric", "edge", "wrap"]
 REDUCTIONS = ["sum", "mean", "max", "min"]
-DATATYPES = ["f32", "f16", "bf16", "f64", "i8", "u8", "i32", "i64", "i16", "u16"]
+DATATYPES = ["f32", "f16", "bf16", "f64", "i8", "u8", "i32", "i64", "i16", "u16", "bool"]
+INDEXINGS = ["axis", "elements", "nd"]
+INDEX_TYPE = DATATYPES.index("i64")
 
 
 class SliceSpec(ct.Structure):
@@ -77,6 +79,17 @@ def _arguments(case: Case, inputs: Arrays, outputs: Arrays) -> tuple[list[Any], 
             pairs = case.get("quantization", [None, None])
             scales = [pair and ct.byref(native.Quantization(*pair)) for pair in pairs]
             return kind + scales, [*tensor, ct.c_size_t(len(case["axes"])), int64s(case["axes"])]
+        case "convert":
+            types = [DATATYPES.index(case[key]) for key in ("dtype", "to")]
+            shapes = [case.get(key) for key in ("input_scaling", "output_scaling")]
+            return types, [_view(x), None, *(shape and native.sizes(shape) for shape in shapes)]
+        case "gather" | "scatter":
+            indexed = shape_of(x if case["op"] == "gather" else outputs[0])
+            indices = [*shape_of(inputs[1]), ct.c_int64(case.get("axis", 0)), ct.c_size_t(0)]
+            return [element, INDEXINGS.index(case["indexing"]), INDEX_TYPE], indexed + indices
+        case "arg_reduce":
+            kind = [REDUCTIONS.index(case["fn"]), DATATYPES.index(case["dtype"]), INDEX_TYPE]
+            return kind, [*tensor, ct.c_int64(case["axis"])]
     raise ValueError(f"the race has no operator {case['op']}")
 
 
@@ -85,6 +98,7 @@ class Stridepack:
         self.lib = native.open_library(path)
         self.lib.spk_get_error_message.restype = self.lib.spk_get_isa.restype = ct.c_char_p
         self.pool = native.make_pool(self.lib, threads)
+        self.scalings: list[Any] = []
         number = self.lib.spk_get_version()
         isa = self.lib.spk_get_isa().decode()
         self.version = f"{number // 10000}.{number // 100 % 100}.{number % 100} ({isa})"
@@ -95,14 +109,23 @@ class Stridepack:
 
     def prepare(self, case: Case, inputs: Arrays, outputs: Arrays) -> Run:
         kind, op = case["op"], ct.c_void_p()
+        if kind == "convert":
+            inputs = [cases.viewed(case, inputs[0])]
         create, reshape = _arguments(case, inputs, outputs)
-        suffix = "" if kind == "copy" or inputs[0].flags.c_contiguous else "_view"
+        suffix = "" if kind in ("copy", "convert") or inputs[0].flags.c_contiguous else "_view"
         self._call(f"spk_create_{kind}", *create, 0, ct.byref(op))
         self._call(f"spk_reshape_{kind}{suffix}", op, *reshape)
         if kind == "split":
             self._call("spk_setup_split", op, address(inputs[0]), addresses(outputs))
         elif kind == "concat":
             self._call("spk_setup_concat", op, addresses(inputs), address(outputs[0]))
+        elif kind == "convert":
+            # The operator keeps pointers into these.
+            self.scalings += (sides := conversions.scalings(case))
+            pointers = [side and addresses(side) for side in sides]
+            self._call("spk_setup_convert", op, _base(inputs[0]), address(outputs[0]), *pointers)
+        elif "indexing" in case:
+            self._call(f"spk_setup_{kind}", op, *map(address, inputs + outputs))
         else:
             self._call("spk_setup_operator", op, _base(inputs[0]), _base(outputs[0]))
         run, pool = self.lib.spk_run_operator, self.pool

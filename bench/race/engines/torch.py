@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from race import cases
+from race import cases, conversions, indexing
 from race.cases import Arrays, Case
 from race.engines import Run, each
 
@@ -42,6 +42,41 @@ def _pad(case: Case, view: np.ndarray) -> Run | None:
     return (lambda: [pad(load(), widths, mode)]) if leading else None
 
 
+def _convert(case: Case, view: np.ndarray, output: np.ndarray) -> Run:
+    load, out = _loader(view), torch.from_numpy(output)
+    program = [
+        (name, [torch.from_numpy(v) if isinstance(v, np.ndarray) else v for v in operands])
+        for name, operands in conversions.steps(case, output.dtype)
+    ]
+    real = torch.empty(out.shape) if program and out.dtype != torch.float32 else out
+
+    def run() -> None:
+        real.copy_(load())
+        conversions.take_in_place(torch, program, real)
+        if real is not out:
+            out.copy_(real)
+
+    return run
+
+
+def _indexed(case: Case, x: Any, indices: Any, out: Any) -> Run:
+    axis, flat = indexing.axis_of(case), indices.reshape(-1)
+    packed = [*case["shape"][:axis], -1, *case["shape"][axis + 1 :]]
+    match case["op"], case["indexing"]:
+        case "gather", "elements":
+            return lambda: torch.gather(x, axis, indices, out=out)
+        case "scatter", "elements":
+            return lambda: out.scatter_(axis, indices, x)
+        case "gather", "axis":
+            target = out.view(packed)
+            return lambda: torch.index_select(x, axis, flat, out=target)
+        case "scatter", "axis":
+            updates = x.view(packed)
+            return lambda: out.index_copy_(axis, flat, updates)
+    where = indexing.subscript(case, indices)
+    return (lambda: [x[where]]) if case["op"] == "gather" else (lambda: out.index_put_(where, x))
+
+
 class PyTorch:
     def __init__(self, threads: int) -> None:
         torch.set_num_threads(threads)
@@ -60,9 +95,16 @@ class PyTorch:
             return lambda: [load()]
         if case["op"] == "pad":
             return _pad(case, inputs[0])
+        if case["op"] == "convert":
+            return _convert(case, cases.viewed(case, inputs[0]), outputs[0])
         ins = [torch.from_numpy(x) for x in inputs]
         if case["op"] == "concat":
             return lambda: torch.cat(ins, case["axis"], out=outs[0])
+        if "indexing" in case:
+            return _indexed(case, ins[0], ins[1], outs[0])
+        if case["op"] == "arg_reduce":
+            find = getattr(torch, "arg" + case["fn"])
+            return lambda: find(ins[0], case["axis"], out=outs[0])
         if "quantization" in case:
             return None
         function = REDUCTIONS[case["fn"]]

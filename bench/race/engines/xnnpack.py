@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from race import cases, native
+from race import cases, conversions, native
 from race.cases import Arrays, Case
 from race.engines import Run, each
 from race.native import address, shape_of, sizes
 
 REDUCTIONS = {"sum": 0, "mean": 2, "max": 4, "min": 5}
 DATATYPES = {"f32": 1, "f16": 2, "i8": 3, "u8": 4}
+CONVERT = 5
 MAX_RANK = 6
 
 
@@ -55,6 +56,20 @@ class Xnnpack:
         reshape = [*axes, *shape_of(x), ct.byref(ct.c_size_t())]
         return self._operator("reduce_nd", create + scales, reshape, workspace, x, out)
 
+    def _convert(self, case: Case, x: np.ndarray, out: np.ndarray) -> list[Any]:
+        """It takes a dense tensor, with one scale on each 8-bit side and none on a float one."""
+        types, scalings = [case["dtype"], case["to"]], conversions.scalings(case)
+        counts = [side.scales.size if side else 0 for side in scalings]
+        if counts != [int(name in ("i8", "u8")) for name in types] or {*types} - {*DATATYPES}:
+            return []
+        pairs = [
+            s and native.Quantization(int(s.zero_points.item()), s.scales.item()) for s in scalings
+        ]
+        create = [CONVERT, *map(DATATYPES.get, types), None, None]
+        scales = [pair and ct.byref(pair) for pair in pairs]
+        reshape = [ct.c_size_t(n) for n in (1, out.size, out.size, out.size)]
+        return [self._operator("unary_elementwise_nc", create + scales, reshape, x, out)]
+
     def _operators(self, case: Case, inputs: Arrays, outputs: Arrays) -> list[Any]:
         x, out = inputs[0], outputs[0]
         suffix = f"nd_x{8 * x.itemsize}"
@@ -77,6 +92,8 @@ class Xnnpack:
                 return [self._copy_rows(a, b, axis, row) for a, b in zip(*sides, strict=True)]
             case "reduce" if case["dtype"] in DATATYPES:
                 return [self._reduce(case, x, out)]
+            case "convert" if (view := cases.viewed(case, x)).flags.c_contiguous:
+                return self._convert(case, view, out)
         return []
 
     def prepare(self, case: Case, inputs: Arrays, outputs: Arrays) -> Run | None:
