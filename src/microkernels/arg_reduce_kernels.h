@@ -41,6 +41,7 @@ struct ArgColumns {
   size_t columns;
   size_t rows;
   ptrdiff_t row_stride;
+  ptrdiff_t ahead;  // of each read, where to prefetch
   // Each column's best key so far, and its row's position in as many bytes.
   uint8_t* keys;
   uint8_t* positions;

@@ -14,7 +14,9 @@
 namespace spk {
 
 enum class ConvertRole : uint8_t {
-  // To f32, as (x - zero_point) * scale, with one pair for each row or for each element.
+  // (x - zero_point) * scale, with one pair for each row or for each element. To f32, and from
+  // bytes
+  // also to f16.
   kDequantizeRows,
   kDequantizeColumns,
   // From f32, as x / scale + zero_point, likewise.
@@ -51,10 +53,13 @@ struct ConvertRows {
 using ConvertFn = void (*)(const uint8_t* source, uint8_t* target, const ConvertRows& work);
 
 static constexpr size_t ConvertKey(ConvertRole role, spk_datatype from, spk_datatype to) {
-  const auto index = static_cast<size_t>(role);
-  if (role == ConvertRole::kCast) return (index + from) * kDatatypes + to;
-  // The other roles have f32 at one end, or one type at both.
-  return index * kDatatypes + (from == spk_datatype_f32 ? to : from);
+  constexpr auto kCasts = static_cast<size_t>(ConvertRole::kCast) + 2;
+  if (role == ConvertRole::kCast) return (kCasts + from) * kDatatypes + to;
+  // The other roles have f32 at one end, or one type at both, apart from those that dequantize to
+  // f16.
+  const bool dequantizes = role <= ConvertRole::kDequantizeColumns;
+  const size_t group = static_cast<size_t>(role) + (dequantizes && to == spk_datatype_f16 ? 0 : 2);
+  return group * kDatatypes + (dequantizes || from != spk_datatype_f32 ? from : to);
 }
 
 struct ConvertKernel : Descriptor {

@@ -127,6 +127,14 @@ struct Avx512 : BaseVector<64> {
   }
 
   static SPK_INLINE uint64_t MaskBits(Vec mask) { return _mm512_movepi8_mask(Raw(mask)); }
+  static constexpr bool kComparesToBits = true;
+  template <class T>
+  static SPK_INLINE uint64_t GreaterBits(Vec a, Vec b) {
+    if constexpr (sizeof(T) == 1) return _mm512_cmpgt_epi8_mask(Raw(a), Raw(b));
+    if constexpr (sizeof(T) == 2) return _mm512_cmpgt_epi16_mask(Raw(a), Raw(b));
+    if constexpr (sizeof(T) == 4) return _mm512_cmpgt_epi32_mask(Raw(a), Raw(b));
+    if constexpr (sizeof(T) == 8) return _mm512_cmpgt_epi64_mask(Raw(a), Raw(b));
+  }
 
   template <class T, size_t kCount>
   static SPK_INLINE void LoadExtended(const uint8_t* source, Ints (&vectors)[kCount]) {
@@ -149,6 +157,16 @@ struct Avx512 : BaseVector<64> {
     if constexpr (std::is_same_v<T, uint8_t>) return As<Vec>(_mm512_packus_epi16(Raw(a), Raw(b)));
     if constexpr (std::is_same_v<T, int16_t>) return As<Vec>(_mm512_packs_epi32(Raw(a), Raw(b)));
     if constexpr (std::is_same_v<T, uint16_t>) return As<Vec>(_mm512_packus_epi32(Raw(a), Raw(b)));
+  }
+  // The upper halves of all words in order, saturated to bytes.
+  static constexpr bool kPacksUpperHalves = true;
+  template <class T>
+  static SPK_INLINE Vec PackUpperHalves(const Ints (&words)[4]) {
+    static constexpr Indices<32, uint16_t> kUpper([](size_t i) { return 2 * i + 1; });
+    const auto upper = [&](size_t first) SPK_LAMBDA {
+      return PermuteTwo<2>(As<Vec>(words[first]), As<Vec>(words[first + 1]), kUpper.values);
+    };
+    return OrderPacked<2>(Pack<T>(upper(0), upper(2)));
   }
   template <size_t kCount>
   static SPK_INLINE Vec OrderPacked(Vec packed) {

@@ -21,9 +21,8 @@ class ArgKey {
       : flip_(static_cast<T>(order.flip)), limit_(static_cast<T>(order.limit)) {}
 
   template <size_t kBytes>
-  SPK_INLINE Vector<T, kBytes> Read(const uint8_t* source) const {
+  SPK_INLINE Vector<T, kBytes> Of(Vector<T, kBytes> bits) const {
     using Keys = Vector<T, kBytes>;
-    const auto bits = Load<Keys>(source);
     if constexpr (kFloat) {
       const Keys magnitude = bits & kHighest<T>;
       const Keys key = (bits ^ flip_) < 0 ? -magnitude : magnitude;
@@ -37,6 +36,11 @@ class ArgKey {
     }
   }
 
+  template <size_t kBytes>
+  SPK_INLINE Vector<T, kBytes> Read(const uint8_t* source) const {
+    return Of<kBytes>(Load<Vector<T, kBytes>>(source));
+  }
+
  private:
   T flip_;
   T limit_;
@@ -45,6 +49,11 @@ class ArgKey {
 template <class Keys>
 SPK_INLINE Keys Higher(Keys a, Keys b) {
   return a > b ? a : b;
+}
+
+template <class Keys>
+SPK_INLINE Keys Lower(Keys a, Keys b) {
+  return a < b ? a : b;
 }
 
 template <class T, size_t kBytes>
@@ -65,8 +74,49 @@ SPK_INLINE T HighestOf(Vector<T, kBytes> keys) {
   }
 }
 
-// Finds the block with the best key, and then looks for that key in it. Neither step has a branch
-// that depends on the data.
+// The highest key in each lane of several vectors. A float's key takes six instructions, so only
+// three candidates get one: the bits that are highest as signed, and highest and lowest as
+// unsigned.
+template <class V, class Rule>
+class HighestKeys {
+  using T = typename Rule::Key;
+  using Keys = Vector<T, V::kBytes>;
+  using Unsigned = Vector<Bits<sizeof(T)>, V::kBytes>;
+
+ public:
+  SPK_INLINE HighestKeys(const Rule& rule, Keys bits)
+      : rule_(rule),
+        signed_(Rule::kIsFloat ? bits : KeyOf(bits)),
+        highest_(As<Unsigned>(bits)),
+        lowest_(highest_) {}
+
+  SPK_INLINE void Add(Keys a, Keys b) {
+    if constexpr (Rule::kIsFloat) {
+      signed_ = Higher(signed_, Higher(a, b));
+      highest_ = Higher(highest_, Higher(As<Unsigned>(a), As<Unsigned>(b)));
+      lowest_ = Lower(lowest_, Lower(As<Unsigned>(a), As<Unsigned>(b)));
+    } else {
+      signed_ = Higher(signed_, Higher(KeyOf(a), KeyOf(b)));
+    }
+  }
+
+  SPK_INLINE Keys keys() const {
+    if constexpr (!Rule::kIsFloat) return signed_;
+    return Higher(KeyOf(signed_), Higher(KeyOf(As<Keys>(highest_)), KeyOf(As<Keys>(lowest_))));
+  }
+
+ private:
+  SPK_INLINE Keys KeyOf(Keys bits) const { return rule_.template Of<V::kBytes>(bits); }
+
+  const Rule& rule_;
+  Keys signed_;
+  Unsigned highest_;
+  Unsigned lowest_;
+};
+
+constexpr ptrdiff_t kArgAhead = 2048;
+
+// Finds the block with the best key, and then looks for that key in it.
 template <class V, class Rule>
 ArgBest ArgRow(const uint8_t* source, size_t columns, const ArgOrder& order) {
   using T = typename Rule::Key;
@@ -74,44 +124,42 @@ ArgBest ArgRow(const uint8_t* source, size_t columns, const ArgOrder& order) {
   constexpr size_t kLanes = V::kBytes / sizeof(T);
   const Rule rule(order);
   const bool takes_last = order.takes_last;
-  const auto read = [&](size_t column) SPK_LAMBDA {
-    return rule.template Read<V::kBytes>(source + column * sizeof(T));
-  };
+  const auto load = [&](size_t column)
+                        SPK_LAMBDA { return Load<Keys>(source + column * sizeof(T)); };
   assert(columns >= kLanes);
   // The last block moves back, so a row of under two blocks is halved to repeat less.
-  constexpr size_t kMostColumns = 16 * kLanes;
+  constexpr size_t kMostColumns = 32 * kLanes;
   const size_t block = columns <= kMostColumns ? columns : Smaller((columns + 1) / 2, kMostColumns);
   const size_t last = block - kLanes;
 
   T best = kLowest<T>;
   size_t best_start = 0;
   ForEachBlock(columns, block, [&](size_t start) SPK_LAMBDA {
-    Keys even = read(start + last);
-    Keys odd = even;
+    HighestKeys<V, Rule> highest(rule, load(start + last));
     size_t i = 0;
     for (; i + kLanes < last; i += 2 * kLanes) {
-      even = Higher(even, read(start + i));
-      odd = Higher(odd, read(start + i + kLanes));
+      PrefetchLines<2 * V::kBytes>(source + (start + i) * sizeof(T), kArgAhead);
+      highest.Add(load(start + i), load(start + i + kLanes));
     }
-    const T key =
-        HighestOf<T, V::kBytes>(Higher(Higher(even, odd), read(start + Smaller(i, last))));
+    highest.Add(load(start + Smaller(i, last)), load(start + last));
+    const T key = HighestOf<T, V::kBytes>(highest.keys());
     const size_t wins = (key > best) | (takes_last & (key == best));
     best_start += (start - best_start) & (0 - wins);
     best = Higher(best, key);
   });
 
-  // Towards the end that should win.
-  size_t found_at = 0;
-  uint64_t found = 0;
-  ForEachBlock(block, kLanes, [&](size_t i) SPK_LAMBDA {
-    const size_t at = best_start + (takes_last ? i : last - i);
-    const uint64_t bits = V::MaskBits(As<typename V::Vec>(read(at) == best));
-    const uint64_t keeps = 0 - static_cast<uint64_t>(bits == 0);
-    found_at = at + static_cast<size_t>((found_at - at) & keeps);
-    found = bits | (found & keeps);
-  });
-  const size_t bit = takes_last ? 63 - __builtin_clzll(found) : __builtin_ctzll(found);
-  return {best, found_at + bit / (sizeof(T) * V::kBitsPerByte)};
+  if (best == kLowest<T>) return {best, takes_last ? columns - 1 : 0};
+
+  const Keys runner_up = Keys{} + static_cast<T>(best - 1);
+  for (size_t i = 0;; i = Smaller(i + kLanes, last)) {
+    const size_t at = best_start + (takes_last ? last - i : i);
+    const uint64_t bits = GreaterBits<V, T>(rule.template Of<V::kBytes>(load(at)), runner_up);
+    if (bits == 0 && i != last) continue;
+    // Without a bit, which only a caller's data race can cause, any position in the row will do.
+    const size_t bit =
+        takes_last ? 63 - __builtin_clzll(bits | 1) : __builtin_ctzll(bits | uint64_t{bits == 0});
+    return {best, at + bit / kGreaterBits<V, T>};
+  }
 }
 
 template <class Rule>
@@ -141,7 +189,9 @@ void ArgDownColumns(const uint8_t* source, const ArgColumns& shared, const ArgOr
     Positions position = first;
     Stepper rows(source + at, work.row_stride);
     for (size_t row = 0; row < work.rows; ++row, position += step) {
-      const Keys keys = rule.template Read<V::kBytes>(rows());
+      const uint8_t* values = rows();
+      Prefetch(reinterpret_cast<uintptr_t>(values) + work.ahead);
+      const Keys keys = rule.template Read<V::kBytes>(values);
       found = keys > best ? position : found;
       best = Higher(best, keys);
     }

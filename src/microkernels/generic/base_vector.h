@@ -29,7 +29,8 @@ struct BaseVector {
   static constexpr bool kStreams = false;        // if so: Stream and StreamLane
   // If so: TruncateAny, for which a NaN or a value out of range gives 0, INT32_MIN or saturates.
   static constexpr bool kTruncatesAny = false;
-  static constexpr size_t kBitsPerByte = 1;  // of MaskBits
+  static constexpr size_t kBitsPerByte = 1;       // of MaskBits
+  static constexpr bool kComparesToBits = false;  // if so: its own GreaterBits
 
   // The units of the low or high halves of each lane, from a and b in turn.
   template <size_t kUnit>
@@ -81,6 +82,7 @@ struct BaseVector {
     return As<Shorts>(even >> 16 | (odd & 0xFFFF0000));
   }
 
+  static constexpr bool kPacksUpperHalves = false;
   static constexpr bool kHasMaxOfThree = false;
   static SPK_INLINE Floats Add(Floats a, Floats b) { return a + b; }
   static SPK_INLINE Floats Subtract(Floats a, Floats b) { return a - b; }
@@ -169,6 +171,19 @@ struct BaseVector {
     }
   };
 };
+
+// kGreaterBits bits for each element, in order, which are set where a is greater than b.
+template <class V, class T>
+constexpr size_t kGreaterBits = V::kComparesToBits ? 1 : sizeof(T) * V::kBitsPerByte;
+template <class V, class T>
+SPK_INLINE uint64_t GreaterBits(Vector<T, V::kBytes> a, Vector<T, V::kBytes> b) {
+  static_assert(std::is_signed_v<T>);
+  if constexpr (V::kComparesToBits) {
+    return V::template GreaterBits<T>(As<typename V::Vec>(a), As<typename V::Vec>(b));
+  } else {
+    return V::MaskBits(As<typename V::Vec>(a > b));
+  }
+}
 
 // The lane primitives where a vector is one lane.
 struct OneLaneVector : BaseVector<kLaneBytes> {

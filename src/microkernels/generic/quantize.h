@@ -2,6 +2,7 @@
 #ifndef SRC_MICROKERNELS_GENERIC_QUANTIZE_H_
 #define SRC_MICROKERNELS_GENERIC_QUANTIZE_H_
 
+#include "src/microkernels/generic/base_vector.h"
 #include "src/microkernels/generic/convert.h"
 
 namespace spk {
@@ -47,8 +48,8 @@ struct RowScaling {
   Values zero_points;
 };
 
-template <class V, class From, class Values>
-struct Dequantize : Conversion<V, From, F32>, RowScaling<Values> {
+template <class V, class From, class To, class Values>
+struct Dequantize : Conversion<V, From, To>, RowScaling<Values> {
   using RowScaling<Values>::RowScaling;
 
   SPK_INLINE void operator()(const uint8_t* source, uint8_t* target, size_t column) const {
@@ -59,7 +60,7 @@ struct Dequantize : Conversion<V, From, F32>, RowScaling<Values> {
       block[i] =
           V::Multiply(V::Subtract(block[i], this->zero_points(column, i)), this->scales(column, i));
     }
-    F32::Write<V>(target, block);
+    To::template Write<V>(target, block);
   }
 };
 
@@ -107,44 +108,52 @@ struct Quantize : Conversion<V, F32, To>, RowScaling<Values> {
 
 // To 8 bits with one scale, which is the common case, without dividing. It estimates the result
 // plus a half in fixed point, with 16 bits of fraction. Within the type's range that is off by
-// under 8 of those steps, so its whole part is right unless the fraction is next to 0. A block with
+// under 4 of those steps, so its whole part is right unless the fraction is next to 0. A block with
 // such a value, as a tie or a NaN has, is divided after all.
 template <class V, class To>
 class QuantizeBytes : public Conversion<V, F32, To> {
   using Floats = typename V::Floats;
   using Exact = Quantize<V, To, PerRow<V>>;
   static constexpr float kOne = 0x1p16F;
-  static constexpr uint16_t kMargin = 16;
+  static constexpr uint16_t kMargin = 4;
 
  public:
   SPK_INLINE QuantizeBytes(const ConvertRows& work, size_t row_offset) : exact_(work, row_offset) {
     const float scale = exact_.scales(0, 0)[0];
     const Floats zero_points = Exact::Whole(exact_.zero_points(0, 0));
     const float magnitude = __builtin_fabsf(scale);
-    const bool is_usual =
-        magnitude >= 0x1p-100F && magnitude <= 0x1p100F && __builtin_fabsf(zero_points[0]) <= 256;
+    const bool is_usual = magnitude >= 0x1p-100F && magnitude <= 0x1p100F &&
+                          zero_points[0] >= kLowest<typename To::Stored> &&
+                          zero_points[0] <= kHighest<typename To::Stored>;
     factors_ = Floats{} + (is_usual ? kOne / scale : __builtin_nanf(""));
     addends_ = V::MultiplyAdd(zero_points, Floats{} + kOne, Floats{} + (kOne / 2 + kMargin));
   }
 
   SPK_INLINE void operator()(const uint8_t* source, uint8_t* target, size_t column) const {
     using Shorts = typename V::Shorts;
+    using Ints = typename V::Ints;
     Floats block[4];
     F32::Read<V>(source, block);
-    typename V::Ints results[4];
-    Shorts least = ~Shorts{};
+    Ints results[4];
+    auto least = As<Shorts>(Splat<V>(uint32_t{UINT16_MAX}));  // of the fractions
     SPK_UNROLL
     for (size_t i = 0; i < 4; ++i) {
       const auto estimates = V::TruncateAny(V::MultiplyAdd(block[i], factors_, addends_));
       const auto halves = As<Shorts>(estimates);
       least = halves < least ? halves : least;
-      results[i] = estimates >> 16;
+      results[i] = estimates;
     }
-    const auto is_close = (As<typename V::Words>(least) & (0x10000 - 2 * kMargin)) == 0;
-    if (__builtin_expect(V::MaskBits(As<typename V::Vec>(is_close)) != 0, 0) != 0) {
+    const uint64_t close = GreaterBits<V, int32_t>(Ints{} + 2 * kMargin, As<Ints>(least));
+    if (__builtin_expect(close != 0, 0) != 0) {
       return exact_(source, target, column);
     }
-    To::template WriteSaturated<V>(target, results);
+    if constexpr (V::kPacksUpperHalves) {
+      Store(target, V::template PackUpperHalves<typename To::Stored>(results));
+    } else {
+      SPK_UNROLL
+      for (Ints& result : results) result >>= 16;
+      To::template WriteSaturated<V>(target, results);
+    }
   }
 
  private:
@@ -153,12 +162,12 @@ class QuantizeBytes : public Conversion<V, F32, To> {
   Floats addends_;
 };
 
-template <class V, class From>
+template <class V, class From, class To = F32>
 constexpr void AddDequantize(ConvertDraft& draft) {
-  AddConversion<Dequantize<V, From, PerRow<V>>>(draft, "dequantize rows",
-                                                ConvertRole::kDequantizeRows);
-  AddConversion<Dequantize<V, From, PerColumn<V>>>(draft, "dequantize columns",
-                                                   ConvertRole::kDequantizeColumns);
+  AddConversion<Dequantize<V, From, To, PerRow<V>>>(draft, "dequantize rows",
+                                                    ConvertRole::kDequantizeRows);
+  AddConversion<Dequantize<V, From, To, PerColumn<V>>>(draft, "dequantize columns",
+                                                       ConvertRole::kDequantizeColumns);
 }
 
 template <class V, class To>

@@ -41,7 +41,7 @@ void ArgPlan::Plan(const Cpu& cpu, const ArgRecipe& recipe, size_t outer, size_t
   rows_per_call_ = length;
   if (method_ == Method::kPackedColumns) {
     // The last tile may be longer by a lane.
-    const size_t most = std::min(kPackedBytes / step_bytes, kStateBytes / size / 2);
+    const size_t most = std::min(kPackedBytes / step_bytes, (kStateBytes - kCacheLine) / size);
     const size_t round = kCacheLine / size;
     tiling_.Cut(kOuter, outer_loop, most - most % round, kLaneBytes / size);
     return;
@@ -147,8 +147,11 @@ __attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t*
     if (method_ == Method::kPackedColumns) {
       Transpose(from, steps, step, packed);
       for (size_t i = 0; i < inner_; ++i) {
-        RunColumns(packed + i * steps * size, steps, inner_ * steps * size, to + i * index_size,
-                   inner_ * index_size, state);
+        // Each read of the scratch prefetches its like in the next tile.
+        const ptrdiff_t ahead = Signed(AddressOf(from) + steps * step * size - AddressOf(packed));
+        RunColumns(packed + i * steps * size,
+                   {steps, inner_ * steps * size, inner_ * index_size, ahead}, to + i * index_size,
+                   state);
       }
       continue;
     }
@@ -159,7 +162,8 @@ __attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t*
       if (method_ == Method::kRows) {
         WriteIndex(results, find(block, length_, recipe_->order).position);
       } else if (method_ == Method::kColumns) {
-        RunColumns(block, tile.Steps(kInner), inner_ * size, results, index_size, state);
+        RunColumns(block, {tile.Steps(kInner), inner_ * size, index_size, 8 * kCacheLine}, results,
+                   state);
       } else {
         RunPackedRows(block, results, packed);
       }
@@ -186,8 +190,9 @@ void ArgPlan::RunPackedRows(const uint8_t* source, uint8_t* target, uint8_t* pac
 // For the last of equal keys it goes through the rows backwards. A position has only the size of a
 // key, so more rows than that counts take several passes, with positions from 1 on: a 0 then says
 // that an earlier pass's row is still the best.
-void ArgPlan::RunColumns(const uint8_t* source, size_t columns, size_t row_stride, uint8_t* target,
-                         size_t target_stride, uint8_t* state) const {
+void ArgPlan::RunColumns(const uint8_t* source, const ColumnLayout& layout, uint8_t* target,
+                         uint8_t* state) const {
+  const auto [columns, row_stride, target_stride, ahead] = layout;
   const size_t size = recipe_->element_size;
   const bool is_reversed = recipe_->order.takes_last;
   const size_t most = size >= sizeof(size_t) ? SIZE_MAX : (size_t{1} << 8 * size) - 1;
@@ -195,7 +200,7 @@ void ArgPlan::RunColumns(const uint8_t* source, size_t columns, size_t row_strid
   const auto row_at = [&](size_t turn) { return is_reversed ? length_ - 1 - turn : turn; };
   const ArgColumnsFn find = KernelFor(ArgRole::kColumns, columns)->run.columns;
   const ptrdiff_t direction = is_reversed ? -1 : 1;
-  ArgColumns work = {columns, 0, direction * Signed(row_stride), state, state + kStateBytes,
+  ArgColumns work = {columns, 0, direction * Signed(row_stride), ahead, state, state + kStateBytes,
                      true,    0, is_one_pass ? direction : 1};
   for (size_t start = 0, turn = 0; start < length_; start = turn) {
     if (start != 0) std::memset(work.positions, 0, columns * size);

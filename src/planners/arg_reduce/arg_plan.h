@@ -37,6 +37,13 @@ class ArgPlan {
   };
   enum TileCut { kInner, kOuter };
 
+  struct ColumnLayout {
+    size_t columns;
+    size_t row_stride;
+    size_t target_stride;
+    ptrdiff_t ahead;  // of each read, where to prefetch
+  };
+
   const ArgReduceKernel* KernelFor(ArgRole role, size_t columns) const;
   void Merge(ArgBest& best, ArgBest later, size_t start) const;
   void WriteIndex(uint8_t* target, size_t position) const;
@@ -45,8 +52,8 @@ class ArgPlan {
   void RunSharedRow(const uint8_t* source, uint8_t* target, const Threads& threads) const;
   void RunTiles(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
   void RunPackedRows(const uint8_t* source, uint8_t* target, uint8_t* packed) const;
-  void RunColumns(const uint8_t* source, size_t columns, size_t row_stride, uint8_t* target,
-                  size_t target_stride, uint8_t* state) const;
+  void RunColumns(const uint8_t* source, const ColumnLayout& layout, uint8_t* target,
+                  uint8_t* state) const;
 
   const Cpu* cpu_;
   const ArgRecipe* recipe_;

@@ -7,6 +7,29 @@
 namespace spk {
 namespace {
 
+// Makes one row of the channels and pixels of a crop, whose scalings differ only by channel.
+// Returns the channels, or 0 if the nest is not like that.
+size_t JoinPixels(TwinNest& nest, const ConvertRecipe& recipe) {
+  if (nest.depth() < 3) return 0;
+  const Loop* loops = nest.data.loops;
+  const Loop* twins = nest.twin.loops;
+  const size_t channels = loops[0].count;
+  const size_t columns = channels * loops[1].count;
+  if (channels >= kNarrowestConvertBlock || columns < kNarrowestConvertBlock ||
+      columns >= Converter::kLeastCapacity + kWidestConvertBlock ||
+      loops[0].source != Signed(recipe.source_size) ||
+      loops[0].target != Signed(recipe.target_size) || !Continues(loops[0], loops[1]) ||
+      (twins[1].source | twins[1].target | twins[2].source | twins[2].target) != 0) {
+    return 0;
+  }
+  for (Nest* half : {&nest.data, &nest.twin}) {
+    half->loops[0].count = columns;
+    std::copy(half->loops + 2, half->loops + half->depth, half->loops + 1);
+    --half->depth;
+  }
+  return channels;
+}
+
 // A strip of a few elements would not outweigh its calls, so its rows become the longest loop.
 void ChooseRows(TwinNest& nest) {
   const Loop* loops = nest.data.loops;
@@ -23,17 +46,20 @@ void ChooseRows(TwinNest& nest) {
 void Converter::Plan(const Cpu& cpu, const ConvertRecipe& recipe, TwinNest& nest,
                      size_t scratch_bytes, bool may_look_up, bool may_be_in_place) {
   cpu_ = &cpu;
-  ChooseRows(nest);
+  const size_t period = JoinPixels(nest, recipe);
+  if (period == 0) ChooseRows(nest);
   const Loop columns = nest.depth() != 0
                            ? nest.data.loops[0]
                            : Loop{1, Signed(recipe.source_size), Signed(recipe.target_size)};
   const Loop rows = nest.data.LoopOrOnce(1);
   const Loop twin_columns = nest.twin.LoopOrOnce(0);
   const Loop twin_rows = nest.twin.LoopOrOnce(1);
-  operands_[kSource] = {columns.source, rows.source, recipe.source_size, false, 0};
-  operands_[kTarget] = {columns.target, rows.target, recipe.target_size, false, 0};
-  operands_[kInputScaling] = {twin_columns.source, twin_rows.source, sizeof(float), false, 0};
-  operands_[kOutputScaling] = {twin_columns.target, twin_rows.target, sizeof(float), false, 0};
+  operands_[kSource] = {columns.source, rows.source, recipe.source_size, false, 0, 0};
+  operands_[kTarget] = {columns.target, rows.target, recipe.target_size, false, 0, 0};
+  operands_[kInputScaling] = {
+      twin_columns.source, twin_rows.source, sizeof(float), false, 0, period};
+  operands_[kOutputScaling] = {
+      twin_columns.target, twin_rows.target, sizeof(float), false, 0, period};
   starts_[kSource] = nest.data.source_offset;
   starts_[kTarget] = nest.data.target_offset;
   starts_[kInputScaling] = nest.twin.source_offset;
@@ -81,15 +107,16 @@ bool Converter::ChooseOperands(const Loop& columns, const Loop& rows) {
   // A scaling that is the same for all rows is staged only once.
   const bool is_flat =
       columns.count < kNarrowestConvertBlock ||
-      (columns.count < 2 * kWidestConvertBlock && is_dense(kSource) && is_dense(kTarget) &&
-       operands_[kInputScaling].row_stride == 0 && operands_[kOutputScaling].row_stride == 0);
+      (columns.count < 2 * kWidestConvertBlock && operands_[kInputScaling].period == 0 &&
+       is_dense(kSource) && is_dense(kTarget) && operands_[kInputScaling].row_stride == 0 &&
+       operands_[kOutputScaling].row_stride == 0);
   is_padded_ = columns.count * rows.count < kNarrowestConvertBlock;
   for (size_t name = 0; name < kOperands; ++name) {
     Operand& operand = operands_[name];
     const bool is_per_row =
         name >= kInputScaling && (is_flat ? operand.IsConstant() : operand.column_stride == 0);
-    operand.is_staged =
-        !is_per_row && (is_padded_ || !operand.IsDense(columns.count, is_flat ? rows.count : 1));
+    operand.is_staged = !is_per_row && (is_padded_ || operand.period != 0 ||
+                                        !operand.IsDense(columns.count, is_flat ? rows.count : 1));
   }
   return is_flat;
 }
@@ -115,7 +142,10 @@ size_t Converter::CutStrips(const TwinNest& nest, size_t scratch_bytes, bool may
   size_t capacity = kOnePassTileBytes >> __builtin_ctzl(operands_[kSource].size) >> 1;
   if (element_bytes != 0 && columns.count * rows.count > kWidestConvertBlock) {
     const size_t room = (scratch_bytes - table_bytes) / element_bytes / kWidestConvertBlock - 1;
-    capacity = std::min(room * kWidestConvertBlock, kMostStaged);
+    // Only the place that a run may need for itself does not have to fit the L1 cache well.
+    const bool stages_always =
+        element_bytes != staged_size(kSource) || operands_[kSource].is_staged;
+    capacity = std::min(room * kWidestConvertBlock, stages_always ? kMostStaged : capacity);
   }
   const size_t least_rows = rows.count == 1 || columns.count >= kWidestConvertBlock
                                 ? 1

@@ -17,8 +17,9 @@ namespace spk {
 
 class Converter {
  public:
-  // Of any nest, at the least.
+  // With that much scratch, a strip of any nest has room for this many elements.
   static constexpr size_t kMinScratchBytes = 7680;
+  static constexpr size_t kLeastCapacity = 192;
   static constexpr size_t kTableBytes = 256;
 
   // The twin's source and target are the input's and the output's scaling. With `may_look_up`, all
@@ -42,6 +43,8 @@ class Converter {
     size_t size;
     bool is_staged;
     size_t area;  // in the scratch, if it is staged. Zero points follow their scales.
+    // Unless it is 0, the columns start over after this many, and all rows are the same.
+    size_t period;
 
     bool IsDense(size_t columns, size_t rows) const {
       return column_stride == Signed(size) && (rows == 1 || row_stride == Signed(columns * size));

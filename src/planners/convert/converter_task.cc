@@ -107,8 +107,8 @@ void ConverterTask::SetScaling(size_t side, const Strip& strip, ConvertRows& wor
       operand.is_staged && (staged.rows < strip.rows || staged.columns != strip.columns ||
                             staged.scalings[side] != strip.scalings[side]);
   if (is_stale) staged = strip;
-  work.scaling_stride =
-      operand.is_staged ? Signed(strip.columns * sizeof(float)) : operand.row_stride;
+  const bool stages_rows = operand.is_staged && operand.period == 0;
+  work.scaling_stride = stages_rows ? Signed(strip.columns * sizeof(float)) : operand.row_stride;
   for (size_t i = 0; i < 2; ++i) {
     ScalingValues& values = i == 0 ? work.scales : work.zero_points;
     const auto* array = static_cast<const uint8_t*>(scalings_[2 * side + i]);
@@ -119,7 +119,12 @@ void ConverterTask::SetScaling(size_t side, const Strip& strip, ConvertRows& wor
     values = {array + strip.scalings[side], SIZE_MAX};
     if (!operand.is_staged) continue;
     uint8_t* area = scratch_ + operand.area + i * plan_.strip_elements_ * sizeof(float);
-    if (is_stale) Copy(values.first, area, operand, strip, true);
+    // One row with a period is rows of that length, end to end.
+    const size_t period = operand.period;
+    if (is_stale) {
+      Copy(values.first, area, operand,
+           period != 0 ? Strip{period, strip.columns / period, {}} : strip, true);
+    }
     values.first = area;
   }
 }
