@@ -19,7 +19,7 @@ add_test(NAME prepare_image_test_card COMMAND prepare_image test_card.png)
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/tiny.ppm" "P6 2 1 255\nABCDEF")
 add_test(NAME prepare_image_tiny_photo COMMAND prepare_image tiny.png tiny.ppm)
 set_tests_properties(prepare_image_tiny_photo
-                     PROPERTIES PASS_REGULAR_EXPRESSION "blue 67, green 66, red 65.*are equal")
+                     PROPERTIES PASS_REGULAR_EXPRESSION "blue -0.64, green -0.88, red -1.00.*are equal")
 
 if(STRIDEPACK_BUILD_ONNXRUNTIME_EXAMPLE)
   add_subdirectory(onnxruntime)

@@ -6,8 +6,8 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
 
-uint8_t* AllocateBytes(size_t bytes) {
-  uint8_t* memory = calloc(bytes, 1);
+void* AllocateBytes(size_t bytes) {
+  void* memory = calloc(bytes, 1);
   if (memory == NULL) {
     fprintf(stderr, "cannot allocate %zu bytes\n", bytes);
     exit(EXIT_FAILURE);

@@ -14,7 +14,7 @@ struct Image {
   uint8_t* pixels;
 };
 
-uint8_t* AllocateBytes(size_t bytes);
+void* AllocateBytes(size_t bytes);
 struct Image ReadPhoto(const char* path);
 struct Image DrawTestCard(void);
 void SavePng(const char* path, struct Image image);
