@@ -49,11 +49,14 @@ static OrtStatus* ReadPerm(const OrtKernelInfo* info, struct Node* node) {
 OrtStatus* ReadAttributes(const OrtKernelInfo* info, struct Node* node) {
   ORT_TRY(ort->KernelInfo_GetInputCount(info, &node->num_inputs));
   ORT_TRY(ort->KernelInfo_GetOutputCount(info, &node->num_outputs));
-  node->axis = IntegerOr(info, "axis", 0);
+  node->axis = IntegerOr(info, "axis", node->axis);
+  node->batch_dims = IntegerOr(info, "batch_dims", 0);
+  node->block_size = IntegerOr(info, "block_size", 0);
   node->split_flags = IntegerOr(info, "num_outputs", 0) ? SPK_FLAG_UNEVEN_SPLIT : 0;
+  const uint32_t keep_dims = IntegerOr(info, "keepdims", 1) ? SPK_FLAG_KEEP_DIMS : 0;
   node->reduce_flags =
-      (IntegerOr(info, "keepdims", 1) ? SPK_FLAG_KEEP_DIMS : 0) |
-      (IntegerOr(info, "noop_with_empty_axes", 0) ? 0 : SPK_FLAG_NO_AXES_MEANS_ALL);
+      keep_dims | (IntegerOr(info, "noop_with_empty_axes", 0) ? 0 : SPK_FLAG_NO_AXES_MEANS_ALL);
+  node->arg_flags = keep_dims | (IntegerOr(info, "select_last_index", 0) ? SPK_FLAG_LAST_INDEX : 0);
   ORT_TRY(ReadPadMode(info, &node->pad_mode));
   return ReadPerm(info, node);
 }

@@ -1,5 +1,7 @@
 #include "bridge.h"
 
+#include <string.h>
+
 const OrtApi* ort;
 
 OrtStatus* ToOrtStatus(enum spk_status status) {
@@ -41,17 +43,24 @@ OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor
   return tensor->count == 0 ? NULL : ort->GetTensorData(value, &tensor->data);
 }
 
-OrtStatus* AllocateOutput(OrtKernelContext* context, const struct spk_operator* op, size_t index,
+int HaveSameShape(const struct Tensor* a, const struct Tensor* b) {
+  return a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof(a->shape[0])) == 0;
+}
+
+OrtStatus* ResolveAxis(int64_t axis, size_t rank, size_t* resolved) {
+  ORT_TRY(Require(axis >= -(int64_t)rank && axis < (int64_t)rank, "axis is out of range"));
+  *resolved = (size_t)(axis < 0 ? axis + (int64_t)rank : axis);
+  return NULL;
+}
+
+OrtStatus* AllocateOutput(OrtKernelContext* context, size_t index, const struct Tensor* like,
                           void** data) {
-  size_t rank = 0;
-  size_t shape[SPK_MAX_RANK];
-  SPK_TRY(spk_get_output_shape(op, index, &rank, shape));
   int64_t extents[SPK_MAX_RANK];
-  for (size_t axis = 0; axis < rank; ++axis) {
-    extents[axis] = (int64_t)shape[axis];
+  for (size_t axis = 0; axis < like->rank; ++axis) {
+    extents[axis] = (int64_t)like->shape[axis];
   }
   OrtValue* value = NULL;
-  ORT_TRY(ort->KernelContext_GetOutput(context, index, extents, rank, &value));
+  ORT_TRY(ort->KernelContext_GetOutput(context, index, extents, like->rank, &value));
   *data = NULL;
   return value == NULL ? NULL : ort->GetTensorMutableData(value, data);
 }

@@ -42,8 +42,13 @@ OrtStatus* OutOfMemory(void);
 
 OrtStatus* GetInput(const OrtKernelContext* context, size_t index, struct Tensor* tensor);
 
-/* Allocates output `index` in the shape that the reshaped `op` gives it. */
-OrtStatus* AllocateOutput(OrtKernelContext* context, const struct spk_operator* op, size_t index,
+int HaveSameShape(const struct Tensor* a, const struct Tensor* b);
+
+/* Counts a negative axis from the back, and refuses one that is out of range. */
+OrtStatus* ResolveAxis(int64_t axis, size_t rank, size_t* resolved);
+
+/* Allocates output `index` in the shape of `like`. */
+OrtStatus* AllocateOutput(OrtKernelContext* context, size_t index, const struct Tensor* like,
                           void** data);
 
 /* Applies the reshaped `op` on the session's intra-operator threads. */

@@ -1,6 +1,8 @@
-"""Moves a model's layout nodes to the domain of the stridepack custom operators."""
+"""Moves the nodes that stridepack can run to the domain of its custom operators."""
 
 import argparse
+from collections.abc import Collection
+from typing import NamedTuple
 
 import onnx
 from onnx import TensorProto
@@ -11,46 +13,79 @@ MIN_OPSET = 18
 # ONNX's two names for its own domain.
 ONNX_DOMAINS = ("", "ai.onnx")
 
-# The element types of register.c.
-REDUCIBLE = {
-    TensorProto.FLOAT,
-    TensorProto.FLOAT16,
-    TensorProto.BFLOAT16,
-    TensorProto.DOUBLE,
-    TensorProto.INT32,
-    TensorProto.INT64,
+F32: set[int] = {TensorProto.FLOAT}
+I64: set[int] = {TensorProto.INT64}
+INDICES = I64 | {TensorProto.INT32}
+QUANTIZED: set[int] = {TensorProto.INT8, TensorProto.UINT8, TensorProto.INT16, TensorProto.UINT16}
+REDUCIBLE = F32 | INDICES | {TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE}
+NUMBERS = REDUCIBLE | QUANTIZED
+CASTABLE = NUMBERS | {TensorProto.BOOL}
+MOVABLE = CASTABLE | {TensorProto.UINT32, TensorProto.UINT64}
+
+
+class Signature(NamedTuple):
+    """As in signatures.c: a letter for each input that decides, and what T and U may be."""
+
+    inputs: str
+    types: set[int]
+    second_types: set[int] = I64
+    returns_second_type: bool = False
+
+
+SIGNATURES = {
+    "Slice": Signature("TUUUU", MOVABLE),
+    "Pad": Signature("TUTU", MOVABLE),
+    "Split": Signature("T", MOVABLE),
+    "Concat": Signature("T", MOVABLE),
+    "Transpose": Signature("T", MOVABLE),
+    "ReduceMean": Signature("T", REDUCIBLE),
+    "Gather": Signature("TU", MOVABLE, INDICES),
+    "GatherElements": Signature("TU", MOVABLE, INDICES),
+    "GatherND": Signature("TU", MOVABLE),
+    "ScatterElements": Signature("TU", MOVABLE, INDICES),
+    "ScatterND": Signature("TU", MOVABLE),
+    "ArgMax": Signature("T", NUMBERS),
+    "ArgMin": Signature("T", NUMBERS),
+    "Cast": Signature("T", CASTABLE, CASTABLE, returns_second_type=True),
+    "QuantizeLinear": Signature("TTU", F32, QUANTIZED, returns_second_type=True),
+    "DequantizeLinear": Signature(
+        "TUT",
+        QUANTIZED | {TensorProto.INT32},
+        F32 | {TensorProto.FLOAT16},
+        returns_second_type=True,
+    ),
 }
-MOVABLE = REDUCIBLE | {
-    TensorProto.BOOL,
-    TensorProto.INT8,
-    TensorProto.UINT8,
-    TensorProto.INT16,
-    TensorProto.UINT16,
-    TensorProto.UINT32,
-    TensorProto.UINT64,
-}
-# For each operator, its element types and the inputs that ONNX also allows to be int32.
-OPERATORS: dict[str, tuple[set[TensorProto.DataType], slice]] = {
-    "Slice": (MOVABLE, slice(1, None)),
-    "Pad": (MOVABLE, slice(3, None)),
-    "Split": (MOVABLE, slice(0)),
-    "Concat": (MOVABLE, slice(0)),
-    "Transpose": (MOVABLE, slice(0)),
-    "ReduceMean": (REDUCIBLE, slice(0)),
-}
+# Attributes that the custom operators do not read, and the values that they act as if they had.
+FIXED_ATTRIBUTES = {"reduction": [b"none"], "precision": [0, TensorProto.FLOAT]}
+
+
+def has_supported_types(node: onnx.NodeProto, types: dict[str, int]) -> bool:
+    signature = SIGNATURES[node.op_type]
+    tensors = list(zip(signature.inputs, node.input, strict=False))
+    if signature.returns_second_type:
+        tensors.append(("U", node.output[0]))
+    for letter, allowed in (("T", signature.types), ("U", signature.second_types)):
+        found = {types.get(name) for kind, name in tensors if name and kind == letter}
+        if len(found) > 1 or not found <= allowed:
+            return False
+    return True
 
 
 def is_supported(node: onnx.NodeProto, types: dict[str, int]) -> bool:
-    if node.domain not in ONNX_DOMAINS or node.op_type not in OPERATORS:
-        return False
-    element_types, indices = OPERATORS[node.op_type]
-    return types.get(node.input[0]) in element_types and all(
-        types.get(name) == TensorProto.INT64 for name in node.input[indices] if name
+    return (
+        node.domain in ONNX_DOMAINS
+        and node.op_type in SIGNATURES
+        and has_supported_types(node, types)
+        and all(
+            onnx.helper.get_attribute_value(attribute) in FIXED_ATTRIBUTES[attribute.name]
+            for attribute in node.attribute
+            if attribute.name in FIXED_ATTRIBUTES
+        )
     )
 
 
-def convert(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Returns a copy of `model` in which stridepack runs every node that it supports."""
+def convert(model: onnx.ModelProto, keep: Collection[str] = ()) -> onnx.ModelProto:
+    """A copy of `model` in which stridepack runs all that it can, but for operators in `keep`."""
     for opset in model.opset_import:
         if opset.domain in ONNX_DOMAINS and opset.version < MIN_OPSET:
             raise ValueError(
@@ -64,8 +99,10 @@ def convert(model: onnx.ModelProto) -> onnx.ModelProto:
     for value in (*graph.input, *graph.value_info, *graph.output):
         types[value.name] = value.type.tensor_type.elem_type
     for node in graph.node:
-        if is_supported(node, types):
+        if node.op_type not in keep and is_supported(node, types):
             node.domain = DOMAIN
+            if SIGNATURES[node.op_type].returns_second_type:
+                node.op_type += "_" + TensorProto.DataType.Name(types[node.output[0]])
     if all(opset.domain != DOMAIN for opset in model.opset_import):
         model.opset_import.add(domain=DOMAIN, version=1)
     return model
@@ -75,9 +112,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("input", help="an ONNX model")
     parser.add_argument("output", help="where to save the converted model")
+    parser.add_argument(
+        "--keep",
+        nargs="+",
+        default=(),
+        choices=SIGNATURES,
+        metavar="OPERATOR",
+        help="operators to leave to ONNX Runtime",
+    )
     arguments = parser.parse_args()
     try:
-        model = convert(onnx.load(arguments.input))
+        model = convert(onnx.load(arguments.input), arguments.keep)
     except (OSError, ValueError) as error:
         parser.error(str(error))
     onnx.save(model, arguments.output)

@@ -6,10 +6,10 @@
 
 #include "key.h"
 
-/* A reshaped operator, and the inputs that it is right for. */
+/* Reshaped operators, and the inputs that they are right for. */
 struct Plan {
   struct Key* key;
-  spk_operator_t op;
+  spk_operator_t op[kMaxOperators];
 };
 
 struct Kernel {
@@ -20,22 +20,13 @@ struct Kernel {
   struct Plan kept;
 };
 
-/* The arrays of one run. */
-struct Call {
-  OrtKernelContext* context;
-  size_t num_tensors;
-  struct Tensor* tensors;
-  const void** inputs;
-  void** outputs;
-};
-
-int IsInt64(char letter) { return letter == 'I' || letter == 'i'; }
-
 static int IsVariadic(const struct Kernel* kernel) { return kernel->signature->inputs[0] == 'V'; }
 
 static void ReleasePlan(struct Plan plan) {
   free(plan.key);
-  spk_delete_operator(plan.op);
+  for (size_t i = 0; i < kMaxOperators; ++i) {
+    spk_delete_operator(plan.op[i]);
+  }
 }
 
 static OrtStatus* GetInputs(const struct Kernel* kernel, const struct Call* call) {
@@ -43,7 +34,7 @@ static OrtStatus* GetInputs(const struct Kernel* kernel, const struct Call* call
     struct Tensor* tensor = &call->tensors[i];
     ORT_TRY(GetInput(call->context, i, tensor));
     call->inputs[i] = tensor->data;
-    if (i > 0 && !IsVariadic(kernel)) {
+    if (i > 0 && kernel->signature->operands == kAreParameters) {
       const int is_int64 = IsInt64(kernel->signature->inputs[i]);
       tensor->parameter_bytes =
           tensor->count * (is_int64 ? sizeof(int64_t) : kernel->node.element_size);
@@ -52,12 +43,9 @@ static OrtStatus* GetInputs(const struct Kernel* kernel, const struct Call* call
   return NULL;
 }
 
-static OrtStatus* Apply(const struct Kernel* kernel, const struct spk_operator* op,
+static OrtStatus* Apply(const struct Kernel* kernel, const struct Plan* plan,
                         const struct Call* call) {
-  for (size_t i = 0; i < kernel->node.num_outputs; ++i) {
-    ORT_TRY(AllocateOutput(call->context, op, i, &call->outputs[i]));
-  }
-  return ApplyOnSessionThreads(call->context, op, call->inputs, call->outputs);
+  return kernel->signature->run(&kernel->node, plan->op, call);
 }
 
 /* The caller releases `plan`, also after a failure. After a success it may be the replaced one. */
@@ -67,8 +55,8 @@ static OrtStatus* PlanAndApply(struct Kernel* kernel, const struct Call* call, s
   if (plan->key == NULL) {
     return OutOfMemory();
   }
-  ORT_TRY(kernel->signature->plan(&kernel->node, call->tensors, &plan->op));
-  ORT_TRY(Apply(kernel, plan->op, call));
+  ORT_TRY(kernel->signature->plan(&kernel->node, call->tensors, plan->op));
+  ORT_TRY(Apply(kernel, plan, call));
   /* If another run is using the kept plan, it stays: no run waits for another's work. */
   if (pthread_rwlock_trywrlock(&kernel->lock) == 0) {
     const struct Plan replaced = kernel->kept;
@@ -83,13 +71,13 @@ static OrtStatus* Run(struct Kernel* kernel, const struct Call* call) {
   ORT_TRY(GetInputs(kernel, call));
   if (pthread_rwlock_tryrdlock(&kernel->lock) == 0) {
     const int matches = KeyMatches(kernel->kept.key, call->tensors);
-    OrtStatus* status = matches ? Apply(kernel, kernel->kept.op, call) : NULL;
+    OrtStatus* status = matches ? Apply(kernel, &kernel->kept, call) : NULL;
     pthread_rwlock_unlock(&kernel->lock);
     if (matches) {
       return status;
     }
   }
-  struct Plan plan = {NULL, NULL};
+  struct Plan plan = {.key = NULL};
   OrtStatus* status = PlanAndApply(kernel, call, &plan);
   ReleasePlan(plan);
   return status;

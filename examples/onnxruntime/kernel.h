@@ -2,19 +2,7 @@
 #ifndef STRIDEPACK_EXAMPLES_ONNXRUNTIME_KERNEL_H_
 #define STRIDEPACK_EXAMPLES_ONNXRUNTIME_KERNEL_H_
 
-#include "operators.h"
-
-struct Signature {
-  const char* name;
-  Planner* plan;
-  /* A letter for each input: T has the element type and I is int64. Lower case is optional, and V
-   * is any number of T. The first letter is the data, and the others are parameters. */
-  const char* inputs;
-  char output;
-  int reduces;
-};
-
-int IsInt64(char letter);
+#include "signatures.h"
 
 /* A kernel is a void*, as in ONNX Runtime's callbacks. */
 OrtStatus* CreateKernel(const struct Signature* signature, const struct Node* node, void** out);

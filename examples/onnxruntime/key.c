@@ -31,8 +31,7 @@ struct Key* CreateKey(size_t count, const struct Tensor* inputs) {
 
 /* Values are compared as bytes, so a pad of -0 differs from one of +0, and a NaN matches itself. */
 static int PlanAlike(const struct Tensor* a, const struct Tensor* b) {
-  return a->present == b->present && a->rank == b->rank &&
-         memcmp(a->shape, b->shape, a->rank * sizeof(a->shape[0])) == 0 &&
+  return a->present == b->present && HaveSameShape(a, b) &&
          (a->parameter_bytes == 0 || memcmp(a->data, b->data, a->parameter_bytes) == 0);
 }
 

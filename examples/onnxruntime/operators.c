@@ -1,5 +1,5 @@
-/* stridepack validates every value. What is checked here is what it cannot see: that the arrays
- * it is given are as long as it is told. */
+/* The layout operators and ReduceMean. stridepack validates every value. What is checked here is
+ * what it cannot see: that the arrays it is given are as long as it is told. */
 #include "operators.h"
 
 #include <stdlib.h>
@@ -66,9 +66,8 @@ static OrtStatus* ConformEmptyInputs(size_t count, struct Tensor* in, int64_t ax
     ++first;
   }
   const struct Tensor model = in[first < count ? first : 0];
-  const int64_t rank = (int64_t)model.rank;
-  ORT_TRY(Require(axis >= -rank && axis < rank, "axis is out of range"));
-  const size_t joined = (size_t)(axis < 0 ? axis + rank : axis);
+  size_t joined = 0;
+  ORT_TRY(ResolveAxis(axis, model.rank, &joined));
   for (size_t i = 0; i < count; ++i) {
     if (in[i].count != 0) {
       continue;
@@ -119,4 +118,14 @@ OrtStatus* PlanReduceMean(const struct Node* node, struct Tensor* in, spk_operat
   SPK_TRY(spk_create_reduce(reduction, node->datatype, NULL, NULL, node->reduce_flags, op));
   return ToOrtStatus(
       spk_reshape_reduce(*op, in[kData].rank, in[kData].shape, in[kAxes].count, in[kAxes].data));
+}
+
+OrtStatus* RunOneOperator(const struct Node* node, const spk_operator_t* op,
+                          const struct Call* call) {
+  for (size_t i = 0; i < node->num_outputs; ++i) {
+    struct Tensor output = {0};
+    SPK_TRY(spk_get_output_shape(*op, i, &output.rank, output.shape));
+    ORT_TRY(AllocateOutput(call->context, i, &output, &call->outputs[i]));
+  }
+  return ApplyOnSessionThreads(call->context, *op, call->inputs, call->outputs);
 }

@@ -1,57 +1,28 @@
 /* The library's entry point: tells ONNX Runtime each operator's inputs, outputs and types. */
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "attributes.h"
 #include "bridge.h"
 #include "kernel.h"
 
-static const struct Signature kSignatures[] = {
-    {"Slice", PlanSlice, "TIIii", 'T', 0},     {"Pad", PlanPad, "TIti", 'T', 0},
-    {"Split", PlanSplit, "Ti", 'V', 0},        {"Concat", PlanConcat, "V", 'T', 0},
-    {"Transpose", PlanTranspose, "T", 'T', 0}, {"ReduceMean", PlanReduceMean, "Ti", 'T', 1},
-};
-
-struct ElementType {
-  ONNXTensorElementDataType onnx;
-  size_t size;
-  int reducible;
-  enum spk_datatype datatype;
-};
-
-static const struct ElementType kElementTypes[] = {
-    {ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, 4, 1, spk_datatype_f32},
-    {ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16, 2, 1, spk_datatype_f16},
-    {ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16, 2, 1, spk_datatype_bf16},
-    {ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE, 8, 1, spk_datatype_f64},
-    {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32, 4, 1, spk_datatype_i32},
-    {ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, 8, 1, spk_datatype_i64},
-    {.onnx = ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL, .size = 1},
-    {.onnx = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8, .size = 1},
-    {.onnx = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8, .size = 1},
-    {.onnx = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16, .size = 2},
-    {.onnx = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16, .size = 2},
-    {.onnx = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32, .size = 4},
-    {.onnx = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64, .size = 8},
-};
-
-enum {
-  kNumSignatures = sizeof(kSignatures) / sizeof(kSignatures[0]),
-  kNumElementTypes = sizeof(kElementTypes) / sizeof(kElementTypes[0]),
-};
-
-/* One signature with one element type. ONNX Runtime's callbacks get a pointer to `base`. */
+/* One signature with one choice of types. ONNX Runtime's callbacks get a pointer to `base`. */
 struct Overload {
   OrtCustomOp base;
   const struct Signature* signature;
   const struct ElementType* type;
+  const struct ElementType* second_type;
+  char name[32];
+  struct Overload* next;
 };
 
 static const struct Overload* AsOverload(const OrtCustomOp* op) {
   return (const struct Overload*)op;
 }
 
-static const char* GetName(const OrtCustomOp* op) { return AsOverload(op)->signature->name; }
+static const char* GetName(const OrtCustomOp* op) { return AsOverload(op)->name; }
 
 static const char* GetProvider(const OrtCustomOp* op) {
   (void)op;
@@ -67,21 +38,27 @@ static size_t GetOutputCount(const OrtCustomOp* op) {
   return 1;
 }
 
+static ONNXTensorElementDataType TypeOf(const struct Overload* overload, char letter) {
+  if (IsInt64(letter)) {
+    return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64;
+  }
+  return strchr("Uu", letter) ? overload->second_type->onnx : overload->type->onnx;
+}
+
 static ONNXTensorElementDataType GetInputType(const OrtCustomOp* op, size_t index) {
-  const char letter = AsOverload(op)->signature->inputs[index];
-  return IsInt64(letter) ? ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64 : AsOverload(op)->type->onnx;
+  return TypeOf(AsOverload(op), AsOverload(op)->signature->inputs[index]);
 }
 
 static ONNXTensorElementDataType GetOutputType(const OrtCustomOp* op, size_t index) {
   (void)index;
-  return AsOverload(op)->type->onnx;
+  return TypeOf(AsOverload(op), AsOverload(op)->signature->output);
 }
 
 static OrtCustomOpInputOutputCharacteristic Characteristic(char letter) {
   if (letter == 'V') {
     return INPUT_OUTPUT_VARIADIC;
   }
-  return strchr("ti", letter) ? INPUT_OUTPUT_OPTIONAL : INPUT_OUTPUT_REQUIRED;
+  return strchr("tui", letter) ? INPUT_OUTPUT_OPTIONAL : INPUT_OUTPUT_REQUIRED;
 }
 
 static OrtCustomOpInputOutputCharacteristic GetInputKind(const OrtCustomOp* op, size_t index) {
@@ -109,7 +86,12 @@ static OrtStatus* CreateKernelForNode(const OrtCustomOp* op, const OrtApi* api,
                                       const OrtKernelInfo* info, void** out) {
   (void)api;
   const struct Overload* overload = AsOverload(op);
-  struct Node node = {.element_size = overload->type->size, .datatype = overload->type->datatype};
+  struct Node node = {
+      .element_size = overload->type->size,
+      .datatype = overload->type->datatype,
+      .second_datatype = overload->second_type->datatype,
+      .axis = overload->signature->default_axis,
+  };
   ORT_TRY(ReadAttributes(info, &node));
   return CreateKernel(overload->signature, &node, out);
 }
@@ -137,22 +119,45 @@ static const OrtCustomOp kCallbacks = {
 /* All sessions share one domain, which must outlive them: it lasts until the library unloads. */
 static pthread_mutex_t domain_mutex = PTHREAD_MUTEX_INITIALIZER;
 static OrtCustomOpDomain* domain;
+static struct Overload* overloads;
 
 __attribute__((destructor)) static void ReleaseDomain(void) {
   if (domain != NULL) {
     ort->ReleaseCustomOpDomain(domain);
     domain = NULL;
   }
+  while (overloads != NULL) {
+    struct Overload* next = overloads->next;
+    free(overloads);
+    overloads = next;
+  }
+}
+
+static OrtStatus* AddOverload(const struct Signature* signature, const struct ElementType* type,
+                              const struct ElementType* second_type) {
+  struct Overload* overload = malloc(sizeof(*overload));
+  if (overload == NULL) {
+    return OutOfMemory();
+  }
+  *overload = (struct Overload){kCallbacks, signature, type, second_type, "", overloads};
+  overloads = overload;
+  /* ONNX Runtime picks an overload by its inputs alone, so the name must tell an output of U. */
+  if (signature->output == 'U') {
+    snprintf(overload->name, sizeof(overload->name), "%s_%s", signature->name, second_type->name);
+  } else {
+    snprintf(overload->name, sizeof(overload->name), "%s", signature->name);
+  }
+  return ort->CustomOpDomain_Add(domain, &overload->base);
 }
 
 static OrtStatus* CreateDomain(void) {
-  static struct Overload overloads[kNumSignatures][kNumElementTypes];
   ORT_TRY(ort->CreateCustomOpDomain("stridepack", &domain));
-  for (size_t s = 0; s < kNumSignatures; ++s) {
-    for (size_t t = 0; t < kNumElementTypes; ++t) {
-      if (!kSignatures[s].reduces || kElementTypes[t].reducible) {
-        overloads[s][t] = (struct Overload){kCallbacks, &kSignatures[s], &kElementTypes[t]};
-        ORT_TRY(ort->CustomOpDomain_Add(domain, &overloads[s][t].base));
+  for (const struct Signature* s = kSignatures; s->name != NULL; ++s) {
+    for (const struct ElementType* t = kElementTypes; t->name != NULL; ++t) {
+      for (const struct ElementType* u = kElementTypes; u->name != NULL; ++u) {
+        if ((s->types >> t->onnx & 1) && (s->second_types >> u->onnx & 1)) {
+          ORT_TRY(AddOverload(s, t, u));
+        }
       }
     }
   }

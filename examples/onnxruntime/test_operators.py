@@ -1,4 +1,4 @@
-"""Compares the custom operators with ONNX Runtime's own kernels."""
+"""Compares the layout operators and ReduceMean with ONNX Runtime's own kernels."""
 
 import json
 import tempfile
@@ -14,9 +14,8 @@ import onnx.parser
 import onnxruntime
 from convert import DOMAIN, convert
 from numpy.typing import NDArray
+from one_node import Inputs, make_one_node_model, random_tensor
 from sessions import load_example_model, make_options, open_builtin, open_stridepack
-
-Inputs = dict[str, NDArray[Any]]
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
@@ -141,33 +140,16 @@ CHANGES: list[tuple[str, Given, list[Given]]] = [
 ]
 
 
-def random_tensor(shape: tuple[int, ...], dtype: str = "float32") -> NDArray[Any]:
-    return np.asarray(np.random.default_rng(shape).uniform(0, 100, shape)).astype(dtype)
-
-
 def make_model(case: Case, dtype: str = "float32") -> tuple[onnx.ModelProto, Inputs]:
     """A model of one node, whose inputs are all given at run time."""
     text, given = case
-    node = onnx.parser.parse_node(text)
     inputs = {"x": random_tensor(SHAPE, dtype), "v": random_tensor((), dtype)}
     for name, values in given.items():
         if isinstance(values, tuple):
             inputs[name] = random_tensor(values, dtype)
         else:
             inputs[name] = np.array(values, np.int64)
-
-    def declare(name: str, like: NDArray[Any]) -> onnx.ValueInfoProto:
-        element_type = onnx.helper.np_dtype_to_tensor_dtype(like.dtype)
-        return onnx.helper.make_tensor_value_info(name, element_type, None)
-
-    graph = onnx.helper.make_graph(
-        [node],
-        "one_node",
-        [declare(name, value) for name, value in inputs.items()],
-        [declare(name, inputs["x"]) for name in node.output],
-    )
-    opsets = [onnx.helper.make_opsetid("", 19)]
-    return onnx.helper.make_model(graph, ir_version=9, opset_imports=opsets), inputs
+    return make_one_node_model(text, inputs, dtype), inputs
 
 
 def changing_requests(text: str, first: Given, changes: list[Given]) -> list[Inputs]:
