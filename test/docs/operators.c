@@ -17,3 +17,15 @@ enum spk_status TransposeBatch(spk_operator_t transpose, size_t rows, size_t col
   return status;
 }
 /* [end] */
+
+/* [apply] */
+/* `split` is reshaped once, to cut [tokens, 3 * depth] in three. Any number of requests may then
+ * call this at once. */
+enum spk_status SplitQkv(const struct spk_operator* split, const float* qkv, float* q, float* k,
+                         float* v, struct pthreadpool* pool) {
+  const void* const inputs[] = {qkv};
+  void* const outputs[] = {q, k, v};
+  const struct spk_executor executor = spk_pthreadpool_executor(pool, /*yield_workers=*/false);
+  return spk_apply_operator(split, inputs, outputs, &executor);
+}
+/* [end] */

@@ -16,5 +16,14 @@ TEST_F(OperatorsPage, OneReshapeServesManyBuffers) {
   EXPECT_EQ(both, (std::vector<float>{1, 4, 2, 5, 3, 6, 6, 3, 5, 2, 4, 1}));
 }
 
+TEST_F(OperatorsPage, ApplyNeedsNoSetup) {
+  const float qkv[] = {1, 2, 3, 4, 5, 6};
+  std::vector<float> parts(6);
+  ASSERT_OK(spk_create_split(sizeof(float), 3, 0, &op_));
+  ASSERT_OK(spk_reshape_split(op_, 2, Sizes({2, 3}), 1, nullptr));
+  ASSERT_OK(SplitQkv(op_, qkv, &parts[0], &parts[2], &parts[4], nullptr));
+  EXPECT_EQ(parts, (std::vector<float>{1, 4, 2, 5, 3, 6}));
+}
+
 }  // namespace
 }  // namespace spk::docs

@@ -85,7 +85,8 @@ std::vector<Block> ReadBlocks() {
 }
 
 TEST(Pages, ShowTheCodeThatIsCompiled) {
-  const std::set<std::string> fully_tested = {"docs/operators.md", "docs/porting.md",
+  const std::set<std::string> fully_tested = {"docs/convert.md", "docs/indexing.md",
+                                              "docs/operators.md", "docs/porting.md",
                                               "docs/views.md"};
   for (const Block& block : ReadBlocks()) {
     if (block.reference.empty()) {

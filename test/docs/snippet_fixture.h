@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <numeric>
+#include <random>
 #include <vector>
 
 #include "test/docs/snippets.h"
@@ -29,12 +30,27 @@ inline Values Iota(size_t count) {
   return values;
 }
 
-// Owns the one operator that a test hands to a snippet. Elements are int32_t.
+// Numbers between `low` and `high` that are the same on each run.
+template <typename T>
+std::vector<T> Noise(size_t count, double low, double high) {
+  std::minstd_rand engine(count);
+  std::uniform_real_distribution<double> distribution(low, high);
+  std::vector<T> values(count);
+  for (T& value : values) {
+    value = static_cast<T>(distribution(engine));
+  }
+  return values;
+}
+
+// Owns the operators that a test hands to a snippet. Elements are int32_t.
 class SnippetTest : public testing::Test {
  protected:
   static constexpr size_t kElementSize = sizeof(int32_t);
 
-  ~SnippetTest() override { spk_delete_operator(op_); }
+  ~SnippetTest() override {
+    spk_delete_operator(op_);
+    spk_delete_operator(second_op_);
+  }
 
   Shape OutputShape(size_t index = 0) {
     Shape shape(SPK_MAX_RANK);
@@ -61,6 +77,7 @@ class SnippetTest : public testing::Test {
   }
 
   spk_operator_t op_ = nullptr;
+  spk_operator_t second_op_ = nullptr;
 };
 
 }  // namespace spk::docs

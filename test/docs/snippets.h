@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #include "stridepack.h"
+#include "stridepack/convert.h"
+#include "stridepack/indexing.h"
 #include "stridepack/normalization.h"
 #include "stridepack/view.h"
 
@@ -27,6 +29,8 @@ extern "C" {
 /* operators.c */
 enum spk_status TransposeBatch(spk_operator_t transpose, size_t rows, size_t columns, size_t count,
                                const float* const* inputs, float* const* outputs);
+enum spk_status SplitQkv(const struct spk_operator* split, const float* qkv, float* q, float* k,
+                         float* v, struct pthreadpool* pool);
 
 /* views.c */
 enum spk_status CropToPlanarRgb(spk_operator_t copy, size_t height, size_t width, int64_t top,
@@ -37,6 +41,8 @@ enum spk_status SelectHeads(struct spk_view* view, size_t tokens, size_t heads, 
                             int64_t part);
 enum spk_status Focus(spk_operator_t copy, size_t channels, size_t height, size_t width);
 enum spk_status GrayToRgb(spk_operator_t copy, size_t pixels);
+enum spk_status CacheWindow(struct spk_view* view, const size_t cache_shape[3], int64_t first,
+                            int64_t tokens);
 enum spk_status AppendTokens(spk_operator_t copy, const size_t cache_shape[3], int64_t used,
                              size_t tokens);
 enum spk_status MoveTokensToFront(spk_operator_t copy, const size_t cache_shape[3], int64_t first,
@@ -45,6 +51,43 @@ enum spk_status CropFlipAndPad(spk_operator_t pad, const size_t shape[3], int64_
                                int64_t side, int64_t border);
 enum spk_status MeanOfLastTokens(spk_operator_t mean, size_t tokens, size_t depth, int64_t last);
 struct spk_view BottomUpBitmap(size_t height, size_t width, size_t pitch);
+
+/* convert.c */
+enum spk_status ViewOfFrame(struct spk_view* view, size_t height, size_t width, size_t pitch,
+                            const int64_t crop[4], int quarters, bool mirror);
+enum spk_status PlanLetterbox(spk_operator_t convert, spk_operator_t pad, struct spk_view image,
+                              enum spk_layout layout, const size_t shape[3], bool quantized,
+                              const void* fill);
+enum spk_status PrepareFrame(spk_operator_t convert, spk_operator_t pad, const uint8_t* frame,
+                             const float mean[3], const float std[3],
+                             const struct spk_scaling* quantization, void* tensor);
+enum spk_status PlanesToPixels(spk_operator_t convert, size_t height, size_t width,
+                               const float* planes, uint8_t* rgba);
+enum spk_status ConcatWithScales(spk_operator_t convert, size_t count, const void* const* inputs,
+                                 const int64_t* extents, const struct spk_scaling* scalings,
+                                 const size_t shape[3], const struct spk_scaling* output_scaling,
+                                 void* output);
+enum spk_status AppendKeys(spk_operator_t convert, const float* keys, int64_t tokens,
+                           const float* scales, const size_t cache_shape[3], int64_t used,
+                           void* cache);
+
+/* indexing.c */
+enum spk_status LookUpEmbeddings(spk_operator_t gather, const float* table, size_t vocabulary,
+                                 size_t depth, const int32_t* ids, size_t tokens, float* rows);
+enum spk_status UpdateCache(spk_operator_t scatter, const void* keys, const int32_t* positions,
+                            size_t tokens, const size_t cache_shape[4], void* cache);
+enum spk_status NextToken(spk_operator_t argmax, const float* logits, size_t tokens,
+                          size_t vocabulary, int32_t* token);
+enum spk_status PaintMask(spk_operator_t argmax, spk_operator_t gather, const float* scores,
+                          enum spk_layout layout, size_t classes, size_t pixels,
+                          const uint8_t* palette, int32_t* mask, uint8_t* rgb);
+enum spk_status Upsample(spk_operator_t broadcast, size_t height, size_t width, size_t channels,
+                         size_t factor);
+enum spk_status ResizeAxis(spk_operator_t gather, const void* input, size_t rank,
+                           const size_t* shape, int64_t axis, size_t extent, int64_t* sources,
+                           void* output);
+enum spk_status Roll(spk_operator_t gather, const void* input, size_t rank, const size_t* shape,
+                     int64_t axis, int64_t shift, int64_t* sources, void* output);
 
 /* porting.c */
 enum spk_status TransposeLikeXnnpack(spk_operator_t op, size_t rank, const size_t* shape,

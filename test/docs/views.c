@@ -71,8 +71,8 @@ enum spk_status GrayToRgb(spk_operator_t copy, size_t pixels) {
 
 /* [append_tokens] */
 /* cache[:, first:first+tokens, :] of a cache [heads, capacity, depth]. */
-static enum spk_status CacheWindow(struct spk_view* view, const size_t cache_shape[3],
-                                   int64_t first, int64_t tokens) {
+enum spk_status CacheWindow(struct spk_view* view, const size_t cache_shape[3], int64_t first,
+                            int64_t tokens) {
   TRY(spk_view_init(view, 3, cache_shape));
   return spk_view_slice(view, (const int64_t[]){0, first, 0}, (const int64_t[]){-1, tokens, -1});
 }
