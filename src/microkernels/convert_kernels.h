@@ -47,6 +47,9 @@ struct ConvertRows {
   ScalingValues scales;
   ScalingValues zero_points;
   ptrdiff_t scaling_stride;  // from row to row
+  // Column i has the scaling of column i % period, which is at least kWidestConvertBlock. The
+  // values go on for as many past it, or to the last column.
+  size_t period;
   const uint8_t* table;
 };
 

@@ -1,5 +1,5 @@
-// The convert family. A conversion is an object that is made for one row and converts blocks of it;
-// one kernel puts the loops around any of them.
+// The convert family. A conversion is an object that is made for one scaling and converts blocks of
+// it; one kernel puts the loops around any of them.
 #ifndef SRC_MICROKERNELS_GENERIC_CONVERT_H_
 #define SRC_MICROKERNELS_GENERIC_CONVERT_H_
 
@@ -20,6 +20,7 @@ struct Conversion {
   // A block fills a vector of the target, and is never under kNarrowestConvertBlock.
   static constexpr size_t kVectors = sizeof(typename To::Stored) == 1 || kLanes == 4 ? 4 : 2;
   static constexpr size_t kBlock = kVectors * kLanes;
+  static constexpr bool kIsSlowToMake = false;  // if so, rows with one scaling share the object
 };
 
 template <class C>
@@ -34,15 +35,20 @@ void Convert(const uint8_t* source, uint8_t* target, const ConvertRows& shared) 
       C::V::kBytes > kLaneBytes && last >= 4 * C::kBlock ? C::V::kBytes - 1 : 0;
   Stepper sources(source, work.rows.source);
   Stepper targets(target, work.rows.target);
-  for (size_t row = 0; row < work.rows.count; ++row) {
+  const size_t alike = C::kIsSlowToMake && work.scaling_stride == 0 ? work.rows.count : 1;
+  for (size_t row = 0; row < work.rows.count; row += alike) {
     const C convert(work, row * work.scaling_stride);
-    const uint8_t* from = sources();
-    uint8_t* to = targets();
-    const auto wider = reinterpret_cast<uintptr_t>(kFrom > kTo ? from : to);
-    size_t next = C::kBlock - (wider & alignment) / (kFrom > kTo ? kFrom : kTo);
-    for (size_t column = 0;; column = Smaller(next, last), next += C::kBlock) {
-      convert(from + column * kFrom, to + column * kTo, column);
-      if (column == last) break;
+    for (size_t left = alike; left != 0; --left) {
+      const uint8_t* from = sources();
+      uint8_t* to = targets();
+      const auto wider = reinterpret_cast<uintptr_t>(kFrom > kTo ? from : to);
+      size_t next = C::kBlock - (wider & alignment) / (kFrom > kTo ? kFrom : kTo);
+      for (size_t column = 0, passed = 0;; next += C::kBlock) {
+        convert(from + column * kFrom, to + column * kTo, column - passed);
+        if (column == last) break;
+        column = Smaller(next, last);
+        passed += column - passed >= work.period ? work.period : 0;
+      }
     }
   }
 }
@@ -85,6 +91,8 @@ constexpr void AddCastsTo(ConvertDraft& draft) {
 template <class V>
 class LookUp : public Conversion<V, U8, U8> {
  public:
+  static constexpr bool kIsSlowToMake = true;
+
   SPK_INLINE LookUp(const ConvertRows& work, size_t /*row_offset*/) {
     SPK_UNROLL
     for (size_t i = 0; i < kParts; ++i) table_[i] = Load<Vec>(work.table + i * V::kBytes);

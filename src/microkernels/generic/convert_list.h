@@ -50,6 +50,7 @@ constexpr void AddAllConversions(ConvertDraft& draft) {
   AddHalfConversions<V>(draft);
   AddScaled<V, Bf16, U16>(draft);
   AddQuantize<V, F32>(draft);
+  AddQuantize<V, I32>(draft);
   AddCastsFrom<V, F32, I8, I16, U16, I32, Bool>(draft);
   AddCastsFrom<V, I32, U8, U16, Bool>(draft);
   AddCastsTo<V, I32, I8, U8, I16, U16, Bool>(draft);

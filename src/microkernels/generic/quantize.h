@@ -64,13 +64,23 @@ struct Dequantize : Conversion<V, From, To>, RowScaling<Values> {
   }
 };
 
-// One float or double, toward zero.
-template <class To, class From>
-SPK_INLINE To Saturated(From value) {
-  // The upper end is one past the range if From cannot hold it.
-  if (value >= static_cast<From>(kHighest<To>)) return kHighest<To>;
-  if (value <= static_cast<From>(kLowest<To>)) return kLowest<To>;
-  return static_cast<To>(ZeroIfNan(value));
+// The sum of two whole floats, saturated to i32. A float cannot hold all such sums, so it is taken
+// as the nearest that fits i32, and what that is off by.
+template <class V>
+SPK_INLINE typename V::Ints SaturatedSum(typename V::Floats a, typename V::Floats b) {
+  using Floats = typename V::Floats;
+  const auto clamp = [](Floats values, Floats low, float high) SPK_LAMBDA {
+    values = values > low ? values : low;
+    return values < high ? values : Floats{} + high;
+  };
+  const Floats sum = ZeroIfNan(a + b);
+  const Floats part_of_b = sum - a;
+  const Floats error = ZeroIfNan((a - (sum - part_of_b)) + (b - part_of_b));
+  const Floats nearest = clamp(sum, Floats{} - 0x1p31F, 0x1p31F - 128);
+  const Floats rest =
+      clamp(sum - nearest + error, clamp(-0x1p31F - nearest, Floats{} - 128, 0), 127);
+  return __builtin_convertvector(nearest, typename V::Ints) +
+         __builtin_convertvector(rest, typename V::Ints);
 }
 
 template <class V, class To, class Values>
@@ -87,22 +97,15 @@ struct Quantize : Conversion<V, F32, To>, RowScaling<Values> {
     for (size_t i = 0; i < Quantize::kVectors; ++i) {
       const Floats quotients = block[i] / this->scales(column, i);
       const Floats zeros = this->zero_points(column, i);
-      // A sum of whole floats is exact up to 2^24, which is past the range of all but i32.
-      block[i] = IsFloat(To::kType)              ? V::Add(quotients, zeros)
-                 : To::kType == spk_datatype_i32 ? Whole(quotients)
-                                                 : V::Add(Whole(quotients), Whole(zeros));
-    }
-    if constexpr (To::kType == spk_datatype_i32) {
-      _Pragma("GCC unroll 1") for (size_t i = 0; i < Quantize::kVectors; ++i) {
-        const Floats zeros = Whole(this->zero_points(column, i));
-        _Pragma("GCC unroll 1") for (size_t lane = 0; lane < Quantize::kLanes;
-                                     ++lane, target += 4) {
-          Store(target, Saturated<int32_t>(double{block[i][lane]} + zeros[lane]));
-        }
+      if constexpr (IsFloat(To::kType)) {
+        block[i] = V::Add(quotients, zeros);
+      } else if constexpr (To::kType == spk_datatype_i32) {
+        Store(target + i * V::kBytes, SaturatedSum<V>(Whole(quotients), Whole(zeros)));
+      } else {
+        block[i] = V::Add(Whole(quotients), Whole(zeros));  // exact up to 2^24, past the range
       }
-    } else {
-      To::template Write<V>(target, block);
     }
+    if constexpr (To::kType != spk_datatype_i32) To::template Write<V>(target, block);
   }
 };
 
@@ -118,6 +121,8 @@ class QuantizeBytes : public Conversion<V, F32, To> {
   static constexpr uint16_t kMargin = 4;
 
  public:
+  static constexpr bool kIsSlowToMake = true;
+
   SPK_INLINE QuantizeBytes(const ConvertRows& work, size_t row_offset) : exact_(work, row_offset) {
     const float scale = exact_.scales(0, 0)[0];
     const Floats zero_points = Exact::Whole(exact_.zero_points(0, 0));

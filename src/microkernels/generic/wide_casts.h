@@ -3,7 +3,7 @@
 #ifndef SRC_MICROKERNELS_GENERIC_WIDE_CASTS_H_
 #define SRC_MICROKERNELS_GENERIC_WIDE_CASTS_H_
 
-#include "src/microkernels/generic/quantize.h"
+#include "src/microkernels/generic/convert.h"
 
 namespace spk {
 namespace {
@@ -31,7 +31,10 @@ struct CastOne {
   template <class To, class From>
   static SPK_INLINE To Apply(From value) {
     if constexpr (!kIsFloat<To>) {
-      return Saturated<To>(value);
+      // The upper end is one past the range if From cannot hold it.
+      if (value >= static_cast<From>(kHighest<To>)) return kHighest<To>;
+      if (value <= static_cast<From>(kLowest<To>)) return kLowest<To>;
+      return static_cast<To>(ZeroIfNan(value));
     } else if constexpr (sizeof(size_t) == 4 && std::is_same_v<From, int64_t>) {
       return static_cast<To>(sizeof(To) == 8 ? NearestDouble(value) : StandIn(value));
     } else {

@@ -8,7 +8,6 @@ constexpr ConvertDraft Kernels() {
   ConvertDraft draft("portable");
   AddAllConversions<Portable>(draft);
   // No instruction set does these much better.
-  AddQuantize<Portable, I32>(draft);
   AddWideCasts<Portable, F32, I64>(draft);
   AddWideCasts<Portable, F64, I32, I64>(draft);
   AddWideCasts<Portable, I64, F64>(draft);

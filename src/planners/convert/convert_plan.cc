@@ -31,11 +31,31 @@ bool HasCommonRows(const Nest& nest, const ConvertRecipe& recipe) {
   return run >= kNarrowestConvertBlock;
 }
 
+bool Varies(const Nest& scalings) {
+  return std::any_of(scalings.loops, scalings.loops + scalings.depth,
+                     [](const Loop& loop) { return loop.source != 0 || loop.target != 0; });
+}
+
 bool MayLookUp(const ConvertRecipe& recipe, const Nest& scalings, size_t elements) {
   return recipe.source_size == 1 && recipe.target_size == 1 &&
-         elements >= 4 * Converter::kTableBytes &&
-         std::all_of(scalings.loops, scalings.loops + scalings.depth,
-                     [](const Loop& loop) { return loop.source == 0 && loop.target == 0; });
+         elements >= 4 * Converter::kTableBytes && !Varies(scalings);
+}
+
+// What the scalings add to converting in one buffer's order: nothing if rows have one each, a
+// little for one per column, and more if they differ among many short rows.
+size_t ScalingCost(const TwinNest& nest, ptrdiff_t Loop::*buffer) {
+  const Loop* loops = nest.data.loops;
+  size_t cost = 0;
+  for (size_t i = 0; i < nest.depth(); ++i) {
+    if (nest.twin.loops[i].source == 0 && nest.twin.loops[i].target == 0) continue;
+    size_t inner = 1;
+    for (size_t j = 0; j < nest.depth(); ++j) {
+      if (Magnitude(loops[j].*buffer) < Magnitude(loops[i].*buffer)) inner *= loops[j].count;
+    }
+    const bool is_easy = inner == 1 || inner * loops[i].count <= 2 * kWidestConvertBlock;
+    if (inner < kNarrowestConvertBlock) cost = std::max<size_t>(cost, is_easy ? 1 : 4);
+  }
+  return cost;
 }
 
 }  // namespace
@@ -53,12 +73,14 @@ class ConvertPlan::Pipeline {
     // The repeats of an element may differ in their scaling.
     const bool repeats = std::any_of(data.loops, data.loops + data.depth,
                                      [](const Loop& loop) { return loop.source == 0; });
-    const bool narrows = recipe.target_size < recipe.source_size;
-    const bool keeps_layout = HasCommonRows(data, recipe);
-    converts_first_ =
-        !repeats &&
-        (has_source_rows != has_target_rows && (keeps_layout || !plan.streams_) ? has_source_rows
-                                                                                : narrows);
+    // Moving the wider type costs more than a scaling for each column does.
+    const bool is_quicker_first =
+        ScalingCost(nest, &Loop::source) + (recipe.target_size > recipe.source_size ? 2 : 0) <
+        ScalingCost(nest, &Loop::target) + (recipe.target_size < recipe.source_size ? 2 : 0);
+    const bool has_one_easy_end =
+        has_source_rows != has_target_rows && (!plan.streams_ || HasCommonRows(data, recipe));
+    converts_first_ = !repeats && (has_one_easy_end ? has_source_rows : is_quicker_first);
+    converter_bytes_ = Converter::LeastScratchBytes(recipe, Varies(nest.twin));
     stages_far_ = !(converts_first_ ? has_source_rows : has_target_rows);
     far_size_ = converts_first_ ? recipe.source_size : recipe.target_size;
     data.unit = converts_first_ ? recipe.target_size : recipe.source_size;
@@ -83,7 +105,7 @@ class ConvertPlan::Pipeline {
       AddStage(MakeMove(box, moves, move, nest), nest);
     }
     if (!converts_first_ && stages_far_) AddStage(JobFor(far_size_, false, true), far);
-    plan_.converter_.Plan(cpu_, recipe_, conversion, Converter::kMinScratchBytes,
+    plan_.converter_.Plan(cpu_, recipe_, conversion, converter_bytes_,
                           MayLookUp(recipe_, nest_.twin, elements_), false);
     plan_.boxes_.Plan(nest_.data, box, plan_.streams_);
     for (size_t i = 0; i < 2; ++i) {
@@ -105,7 +127,7 @@ class ConvertPlan::Pipeline {
 
   Box BoxFor(size_t moves) const {
     const size_t elements =
-        (Scratch::kBytes - Converter::kMinScratchBytes) / (AreaSize(moves, 0) + AreaSize(moves, 1));
+        (Scratch::kBytes - converter_bytes_) / (AreaSize(moves, 0) + AreaSize(moves, 1));
     const Route route = {converts_first_ || moves == 2, !converts_first_ || moves == 2};
     return {nest_.data, route, elements * nest_.data.unit};
   }
@@ -178,11 +200,14 @@ class ConvertPlan::Pipeline {
   bool converts_first_;
   bool stages_far_;
   size_t far_size_;
+  size_t converter_bytes_;
 };
 
 void ConvertPlan::Plan(const Cpu& cpu, const ConvertRecipe& recipe, TwinNest& nest, size_t elements,
                        bool may_be_in_place, TableArena& arena) {
   touched_bytes_ = elements * std::max(recipe.source_size, recipe.target_size);
+  only_kernel_ = nullptr;
+  if (!may_be_in_place && PlanOneCall(recipe, nest, elements)) return;
   streams_ = !may_be_in_place && ShouldStream(cpu, elements * recipe.target_size);
   // Planning boxes would take longer than staging so few elements one by one. Nor can boxes work in
   // place, since the last of a loop goes over some elements again.
@@ -200,6 +225,22 @@ void ConvertPlan::Plan(const Cpu& cpu, const ConvertRecipe& recipe, TwinNest& ne
   source_offset_ = nest.data.source_offset;
   target_offset_ = nest.data.target_offset;
   PlanBoxAxes(nest);
+}
+
+// Strips would take longer to plan than a small dense tensor with one scaling takes to convert.
+bool ConvertPlan::PlanOneCall(const ConvertRecipe& recipe, const TwinNest& nest, size_t elements) {
+  if (nest.depth() != 1 || recipe.step_count != 1 || touched_bytes_ >= Threads::kMinSharedBytes ||
+      nest.twin.loops[0].source != 0 || nest.twin.loops[0].target != 0 ||
+      !HasCommonRows(nest.data, recipe)) {
+    return false;
+  }
+  const ConvertRecipe::Step& step = recipe.steps[0];
+  only_kernel_ =
+      Select(recipe.kernels, ConvertKey(step.role, step.from, step.to), {SIZE_MAX, elements});
+  elements_ = elements;
+  source_offset_ = nest.data.source_offset;
+  target_offset_ = nest.data.target_offset;
+  return true;
 }
 
 // An output view is nested, so an offset in it is a number with one digit for each loop.
@@ -224,6 +265,14 @@ void ConvertPlan::PlanBoxAxes(const TwinNest& nest) {
 
 void ConvertPlan::Run(const uint8_t* source, uint8_t* target, ScalingArrays scalings,
                       bool is_in_place, const Threads& threads) const {
+  if (only_kernel_ != nullptr) {
+    const ScalingArrays arrays =
+        scalings + (only_kernel_->role == ConvertRole::kQuantizeRows ? 2 : 0);
+    const FloatMode mode;
+    return only_kernel_->run(
+        source + source_offset_, target + target_offset_,
+        {elements_, kOnce, ValuesOf(arrays[0], 0), ValuesOf(arrays[1], 1), 0, SIZE_MAX, nullptr});
+  }
   threads.Share(tiles(), touched_bytes_, [&](size_t begin, size_t end) {
     const FloatMode mode;
     RunTiles(source, target, scalings, is_in_place, begin, end);
@@ -265,6 +314,7 @@ __attribute__((noinline)) void ConvertPlan::RunTiles(const uint8_t* source, uint
 }
 
 void ConvertPlan::Describe(Text& text) const {
+  if (only_kernel_ != nullptr) return DescribeKernel(*only_kernel_, text);
   const size_t before = stage_count_ != 0 ? stages_before_ : 0;
   for (size_t i = 0; i <= stage_count_; ++i) {
     if (i != 0) text.Append(", then ");

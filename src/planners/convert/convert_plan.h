@@ -36,10 +36,15 @@ class ConvertPlan {
     ptrdiff_t scalings[2];
   };
 
+  bool PlanOneCall(const ConvertRecipe& recipe, const TwinNest& nest, size_t elements);
   void PlanBoxAxes(const TwinNest& nest);
   void RunTiles(const uint8_t* source, uint8_t* target, ScalingArrays scalings, bool is_in_place,
                 size_t begin, size_t end) const;
   size_t tiles() const { return stage_count_ != 0 ? boxes_.tiles() : converter_.tiles(); }
+
+  // Unless it is NULL, one call of this kernel is all the work.
+  const ConvertKernel* only_kernel_;
+  size_t elements_;
 
   Converter converter_;
   size_t touched_bytes_;

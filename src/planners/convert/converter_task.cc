@@ -17,6 +17,11 @@ constexpr Defaults kDefaults;
 
 }  // namespace
 
+ScalingValues ValuesOf(const void* array, size_t member, ptrdiff_t offset) {
+  if (array == nullptr) return {reinterpret_cast<const uint8_t*>(kDefaults.values[member]), 0};
+  return {static_cast<const uint8_t*>(array) + offset, SIZE_MAX};
+}
+
 ConverterTask::ConverterTask(const Converter& plan, ScalingArrays scalings, uint8_t* scratch,
                              bool is_in_place)
     : plan_(plan),
@@ -42,11 +47,18 @@ void ConverterTask::Run(const uint8_t* source, uint8_t* target, size_t begin, si
   output_scaling += plan_.starts_[Converter::kOutputScaling];
   TileCursor tile(plan_.strips_, begin);
   TileCursor twin(plan_.twin_strips_, begin);
-  for (size_t i = begin; i < end; ++i, tile.Next(), twin.Next()) {
-    RunStrip(source + tile.source(), target + tile.target(),
-             {tile.Steps(Converter::kColumns),
-              tile.Steps(Converter::kRows),
-              {input_scaling + twin.source(), output_scaling + twin.target()}});
+  for (size_t left = end - begin; left != 0; --left, tile.Next(), twin.Next()) {
+    const uint8_t* from = source + tile.source();
+    uint8_t* to = target + tile.target();
+    Strip strip = {tile.Steps(Converter::kColumns),
+                   tile.Steps(Converter::kRows),
+                   {input_scaling + twin.source(), output_scaling + twin.target()}};
+    if (plan_.has_any_length_ && !stages_source_) {
+      size_t twins_left = left;
+      twin.JoinAlong(Converter::kColumns, twins_left);
+      strip.columns = tile.JoinAlong(Converter::kColumns, left);
+    }
+    RunStrip(from, to, strip);
   }
 }
 
@@ -70,6 +82,7 @@ void ConverterTask::RunStrip(const uint8_t* source, uint8_t* target, const Strip
                          {},
                          {},
                          0,
+                         SIZE_MAX,
                          scratch_ + plan_.table_area_});
   } else {
     RunSteps(source, results, rows, strip);
@@ -89,6 +102,7 @@ void ConverterTask::RunSteps(const uint8_t* source, uint8_t* target, const Loop&
     work.rows = {rows.count, i == 0 ? rows.source : pivot_stride,
                  is_last ? rows.target : pivot_stride};
     work.scaling_stride = 0;
+    work.period = plan_.period_;
     if (step.joins_rows) {
       work.columns = std::max(strip.columns * strip.rows, kNarrowestConvertBlock);
       work.rows.count = 1;
@@ -103,29 +117,44 @@ void ConverterTask::RunSteps(const uint8_t* source, uint8_t* target, const Loop&
 void ConverterTask::SetScaling(size_t side, const Strip& strip, ConvertRows& work) {
   const Converter::Operand& operand = plan_.operands_[Converter::kInputScaling + side];
   Strip& staged = staged_[side];
+  const bool is_periodic = plan_.is_periodic_[side];
   const bool is_stale =
-      operand.is_staged && (staged.rows < strip.rows || staged.columns != strip.columns ||
-                            staged.scalings[side] != strip.scalings[side]);
+      operand.is_staged &&
+      (staged.rows == 0 || staged.scalings[side] != strip.scalings[side] ||
+       (!is_periodic && (staged.rows < strip.rows || staged.columns != strip.columns)));
   if (is_stale) staged = strip;
-  const bool stages_rows = operand.is_staged && operand.period == 0;
-  work.scaling_stride = stages_rows ? Signed(strip.columns * sizeof(float)) : operand.row_stride;
+  work.scaling_stride = operand.is_staged && !is_periodic ? Signed(strip.columns * sizeof(float))
+                                                          : operand.row_stride;
   for (size_t i = 0; i < 2; ++i) {
     ScalingValues& values = i == 0 ? work.scales : work.zero_points;
-    const auto* array = static_cast<const uint8_t*>(scalings_[2 * side + i]);
-    if (array == nullptr) {
-      values = {reinterpret_cast<const uint8_t*>(kDefaults.values[i]), 0};
-      continue;
-    }
-    values = {array + strip.scalings[side], SIZE_MAX};
-    if (!operand.is_staged) continue;
-    uint8_t* area = scratch_ + operand.area + i * plan_.strip_elements_ * sizeof(float);
-    // One row with a period is rows of that length, end to end.
-    const size_t period = operand.period;
-    if (is_stale) {
-      Copy(values.first, area, operand,
-           period != 0 ? Strip{period, strip.columns / period, {}} : strip, true);
-    }
+    const void* array = scalings_[2 * side + i];
+    values = ValuesOf(array, i, strip.scalings[side]);
+    if (array == nullptr || !operand.is_staged) continue;
+    uint8_t* area = scratch_ + operand.area + i * plan_.staged_values_ * sizeof(float);
+    if (is_stale && is_periodic) StagePeriod(values.first, side, area);
+    if (is_stale && !is_periodic) Copy(values.first, area, operand, strip, true);
     values.first = area;
+  }
+}
+
+void ConverterTask::StagePeriod(const uint8_t* values, size_t side, uint8_t* period) const {
+  Loop loops[Converter::kMostPatternLoops];
+  ptrdiff_t dense = sizeof(float);
+  for (size_t i = 0; i < Converter::kMostPatternLoops; dense *= Signed(loops[i++].count)) {
+    const Loop& loop = i < plan_.pattern_depth_ ? plan_.pattern_loops_[i] : kOnce;
+    loops[i] = {loop.count, side == 0 ? loop.source : loop.target, dense};
+  }
+  const RowsFn copy = plan_.cpu_->rows->run.rows;
+  for (ptrdiff_t outer = 0; outer < Signed(loops[3].count); ++outer) {
+    for (ptrdiff_t inner = 0; inner < Signed(loops[2].count); ++inner) {
+      copy(values + outer * loops[3].source + inner * loops[2].source,
+           period + outer * loops[3].target + inner * loops[2].target, sizeof(float), loops[0],
+           loops[1]);
+    }
+  }
+  const size_t bytes = (plan_.period_ + kWidestConvertBlock) * sizeof(float);
+  for (size_t done = dense; done < bytes; done *= 2) {
+    std::memcpy(period + done, period, std::min(done, bytes - done));
   }
 }
 

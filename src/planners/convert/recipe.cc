@@ -50,9 +50,9 @@ ConvertRecipe::ConvertRecipe(const ConvertKernels& widest, spk_datatype from, sp
     add(CastStep(from, spk_datatype_i32));
     add(CastStep(spk_datatype_i32, to));
   } else {
-    // An i32 that f32 cannot hold is past the range of f16.
+    // An integer that f32 cannot hold is past the range of f16.
     const bool rounds_twice =
-        source_size == 8 || (from == spk_datatype_i32 && to == spk_datatype_bf16);
+        from == spk_datatype_f64 || (source_size >= 4 && to == spk_datatype_bf16);
     add(rounds_twice ? Step{ConvertRole::kRoundToOdd, from, spk_datatype_f32}
                      : CastStep(from, spk_datatype_f32));
     add(CastStep(spk_datatype_f32, to));

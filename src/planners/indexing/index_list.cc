@@ -14,9 +14,14 @@ size_t IndexList::FindBad(const uint8_t* indices, const Threads& threads) const 
     const size_t tiles = std::max<size_t>(count / tile, 1);
     std::atomic<bool> has_doubt{false};
     threads.Share(tiles, count * index_size, [&](size_t begin, size_t end) {
-      if (!SeemInRange(indices + begin * tile * index_size,
-                       (end == tiles ? count : end * tile) - begin * tile)) {
-        has_doubt.store(true, std::memory_order_relaxed);
+      // From the back, which leaves the first indices in the cache for the move.
+      constexpr size_t kTilesAtOnce = 16;
+      for (size_t stop = end, start = 0; stop != begin; stop = start) {
+        start = stop - std::min(kTilesAtOnce, stop - begin);
+        const size_t length = (stop == tiles ? count : stop * tile) - start * tile;
+        if (!SeemInRange(indices + start * tile * index_size, length)) {
+          has_doubt.store(true, std::memory_order_relaxed);
+        }
       }
     });
     if (!has_doubt.load(std::memory_order_relaxed)) return count;
