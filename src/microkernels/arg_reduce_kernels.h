@@ -22,6 +22,9 @@ struct ArgOrder {
 enum class ArgRole {
   kRow,
   kColumns,
+  kPixels2,
+  kPixels3,
+  kPixels4,
   // Positions, from the size of a key to that of an index.
   kWrite32,
   kWrite64,
@@ -51,6 +54,10 @@ struct ArgColumns {
 };
 using ArgColumnsFn = void (*)(const uint8_t* source, const ArgColumns& work, const ArgOrder& order);
 
+// Writes the index of each of `columns` dense rows of 2 to 4 values.
+using ArgPixelsFn = void (*)(const uint8_t* source, uint8_t* target, size_t columns,
+                             size_t index_size, const ArgOrder& order);
+
 using ArgWriteFn = void (*)(const uint8_t* positions, uint8_t* target, size_t columns);
 
 // The writes are the same for floats and integers, and are listed under the latter.
@@ -67,10 +74,12 @@ struct ArgReduceKernel : Descriptor {
     constexpr Function() : row(nullptr) {}
     constexpr explicit Function(ArgRowFn function) : row(function) {}
     constexpr explicit Function(ArgColumnsFn function) : columns(function) {}
+    constexpr explicit Function(ArgPixelsFn function) : pixels(function) {}
     constexpr explicit Function(ArgWriteFn function) : write(function) {}
 
     ArgRowFn row;
     ArgColumnsFn columns;
+    ArgPixelsFn pixels;
     ArgWriteFn write;
   } run;
 };

@@ -14,9 +14,8 @@
 namespace spk {
 
 enum class ConvertRole : uint8_t {
-  // (x - zero_point) * scale, with one pair for each row or for each element. To f32, and from
-  // bytes
-  // also to f16.
+  // (x - zero_point) * scale, with one pair for each row or for each element. To f32, and in some
+  // lists from bytes to f16.
   kDequantizeRows,
   kDequantizeColumns,
   // From f32, as x / scale + zero_point, likewise.

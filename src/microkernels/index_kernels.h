@@ -35,7 +35,7 @@ constexpr size_t kOffsetsAhead = 16;
 // `period`.
 template <class T>
 struct IndexPattern {
-  T values[SPK_MAX_RANK + kWidestIndexBlock];
+  alignas(kCacheLine) T values[SPK_MAX_RANK + kWidestIndexBlock];
 };
 
 // Whether every index lies in [-extent, extent). The pattern has the indices' type, and no extent
@@ -62,6 +62,16 @@ struct IndexedRows {
   size_t count;
   size_t unit;
   Loop rows;
+  // A gather may move 4 or 8 bytes for each unit that is a little less. It then reads past each
+  // unit, and writes past its last.
+  size_t widened_unit;
+  // While it moves units of up to 8 bytes, it prefetches the bytes that come next: of the indices,
+  // and from each row of the tensor on. A step is the bytes for four units, and at most a cache
+  // line.
+  uintptr_t next_indices;
+  size_t index_step;
+  ptrdiff_t tensor_ahead;
+  size_t tensor_step;  // if it is 0, a scatter prefetches by the offsets instead
 };
 using IndexedMoveFn = void (*)(const uint8_t* source, uint8_t* target, const IndexedRows& work);
 

@@ -23,7 +23,7 @@ enum Formula {
   kShortSum,  // the same of up to kMaxShortValues bytes, in 16 bits and by columns only
   kSumMagnitudes,
   kSumSquares,
-  kFloatMax,
+  kFloatMax,  // of f32, which is common enough to be spared the modifier
   // The modifier goes on again at the end. It reverses the order for min, or adapts the sign: 8-bit
   // values compare as unsigned, and wider ones as signed.
   kModifiedMax,

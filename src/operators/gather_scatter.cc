@@ -226,7 +226,7 @@ spk_status PlanIndexing(IndexOperator& op, size_t rank, const size_t* shape, siz
         {gathered.shape[i], Signed(gathered.tensor_strides[i] * op.element_size), Signed(dense)},
         Signed(gathered.index_strides[i] * list.index_size), 0);
   }
-  op.plan.Plan(*op.cpu, nest, bytes, op.scatters);
+  op.plan.Plan(*op.cpu, nest, tensor_bytes, bytes, op.scatters);
   return spk_status_success;
 }
 

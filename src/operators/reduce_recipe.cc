@@ -40,7 +40,7 @@ constexpr struct {
   Formula of_integers;
 } kReductions[] = {{"sum", kSum, kSum},
                    {"mean", kSum, kExactSum},
-                   {"max", kFloatMax, kModifiedMax},
+                   {"max", kModifiedMax, kModifiedMax},
                    {"min", kModifiedMax, kModifiedMax},
                    {"prod", kProduct, kProduct},
                    {"sum_squares", kSumSquares, kSumSquares},
@@ -49,6 +49,7 @@ constexpr struct {
                    {"l2", kSumSquares, kExactSumSquares}};
 
 Formula FormulaOf(spk_reduction reduction, const Type& type) {
+  if (reduction == spk_reduce_max && type.storage == kF32) return kFloatMax;
   if (type.is_float) return kReductions[reduction].of_floats;
   const Formula formula = kReductions[reduction].of_integers;
   return type.is_quantized() && formula == kExactSum ? kSum : formula;  // it cannot wrap
@@ -74,6 +75,7 @@ spk_status ReadQuantization(const char* name, const spk_quantization* given, con
 
 // See Formula.
 uint64_t ModifierOf(spk_reduction reduction, Formula formula, const Type& type) {
+  if (type.is_float && reduction == spk_reduce_max) return 0;
   if (type.is_float) return uint64_t{1} << (type.storage == kF64 ? 63 : 31);
   if (formula == kSum) return type.is_signed && type.is_quantized() ? type.sign_bit() : 0;
   if (formula == kExactSum) return type.storage == kInt32 ? type.sign_bit() : 0;

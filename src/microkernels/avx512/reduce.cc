@@ -9,7 +9,7 @@ namespace {
 constexpr ReduceDraft Kernels() {
   ReduceDraft draft("avx512");
   AddCommonReductions<Avx512>(draft);
-  AddFloat<Avx512, Half>(draft, kF16);
+  AddCommonFloat<Avx512, Half>(draft, kF16);
   return draft;
 }
 

@@ -4,6 +4,7 @@
 
 #include "src/microkernels/arg_reduce_kernels.h"
 #include "src/microkernels/generic/base_vector.h"
+#include "src/microkernels/generic/convert_types.h"
 
 namespace spk {
 namespace {
@@ -41,6 +42,18 @@ class ArgKey {
     return Of<kBytes>(Load<Vector<T, kBytes>>(source));
   }
 
+  // Gives a function that picks one of two vectors, by whether bits have a key that is not NaN's.
+  template <size_t kBytes>
+  SPK_INLINE auto MatcherOf(T key) const {
+    using Keys = Vector<T, kBytes>;
+    const T mask = key == 0 ? kHighest<T> : -1;
+    const auto value = static_cast<T>(key < 0 ? kLowest<T> - key : key);  // sign and magnitude
+    const Keys wanted = Keys{} + static_cast<T>(kFloat ? (value ^ flip_) & mask : key);
+    return [=](Keys bits, Keys if_so, Keys if_not) SPK_LAMBDA {
+      return (kFloat ? bits & mask : Of<kBytes>(bits)) == wanted ? if_so : if_not;
+    };
+  }
+
  private:
   T flip_;
   T limit_;
@@ -59,9 +72,9 @@ SPK_INLINE Keys Lower(Keys a, Keys b) {
 template <class T, size_t kBytes>
 SPK_INLINE T HighestOf(Vector<T, kBytes> keys) {
   if constexpr (kBytes > kLaneBytes) {
-    using Half = Vector<T, kBytes / 2>;
+    using Part = Vector<T, kBytes / 2>;
     const auto* halves = reinterpret_cast<const uint8_t*>(&keys);
-    return HighestOf<T, kBytes / 2>(Higher(Load<Half>(halves), Load<Half>(halves + kBytes / 2)));
+    return HighestOf<T, kBytes / 2>(Higher(Load<Part>(halves), Load<Part>(halves + kBytes / 2)));
   } else {
     using Keys = Vector<T, kBytes>;
     const auto lane = As<Bits<kLaneBytes>>(keys);
@@ -114,9 +127,22 @@ class HighestKeys {
   Unsigned lowest_;
 };
 
-constexpr ptrdiff_t kArgAhead = 2048;
+template <class Rule>
+SPK_OUTLINE ArgBest ArgScan(const uint8_t* source, size_t columns, const ArgOrder& order) {
+  using T = typename Rule::Key;
+  const Rule rule(order);
+  ArgBest best = {kLowest<T>, 0};
+  for (size_t i = 0; i < columns; ++i) {
+    const T key = rule.template Read<sizeof(T)>(source + i * sizeof(T))[0];
+    if (key > best.key || (key == best.key && order.takes_last)) best = {key, i};
+  }
+  return best;
+}
 
-// Finds the block with the best key, and then looks for that key in it.
+constexpr ptrdiff_t kArgAhead = 4096;
+
+// Finds the block with the best key, and then looks for that key in it. Only a NaN takes a
+// branch that depends on the data, so the CPU can work on the next row meanwhile.
 template <class V, class Rule>
 ArgBest ArgRow(const uint8_t* source, size_t columns, const ArgOrder& order) {
   using T = typename Rule::Key;
@@ -148,30 +174,30 @@ ArgBest ArgRow(const uint8_t* source, size_t columns, const ArgOrder& order) {
     best = Higher(best, key);
   });
 
-  if (best == kLowest<T>) return {best, takes_last ? columns - 1 : 0};
-
-  const Keys runner_up = Keys{} + static_cast<T>(best - 1);
-  for (size_t i = 0;; i = Smaller(i + kLanes, last)) {
-    const size_t at = best_start + (takes_last ? last - i : i);
-    const uint64_t bits = GreaterBits<V, T>(rule.template Of<V::kBytes>(load(at)), runner_up);
-    if (bits == 0 && i != last) continue;
-    // Without a bit, which only a caller's data race can cause, any position in the row will do.
-    const size_t bit =
-        takes_last ? 63 - __builtin_clzll(bits | 1) : __builtin_ctzll(bits | uint64_t{bits == 0});
-    return {best, at + bit / kGreaterBits<V, T>};
+  const uint8_t* values = source + best_start * sizeof(T);
+  if (Rule::kIsFloat && best == kHighest<T>) {
+    return {best, best_start + ArgScan<Rule>(values, block, order).position};
   }
-}
-
-template <class Rule>
-ArgBest ArgScan(const uint8_t* source, size_t columns, const ArgOrder& order) {
-  using T = typename Rule::Key;
-  const Rule rule(order);
-  ArgBest best = {kLowest<T>, 0};
-  for (size_t i = 0; i < columns; ++i) {
-    const T key = rule.template Read<sizeof(T)>(source + i * sizeof(T))[0];
-    if (key > best.key || (key == best.key && order.takes_last)) best = {key, i};
-  }
-  return best;
+  // Each lane keeps the turn of its last match. The turns go towards the end that should win.
+  const auto matches = rule.template MatcherOf<V::kBytes>(best);
+  const size_t turns = (block + kLanes - 1) / kLanes;
+  const auto column_of = [&](size_t turn) SPK_LAMBDA {
+    const size_t column = Smaller(turn * kLanes, last);
+    return takes_last ? column : last - column;
+  };
+  Keys turn = {};
+  Keys found = Keys{} - 1;
+  Stepper vectors(values + column_of(0) * sizeof(T),
+                  takes_last ? Signed(V::kBytes) : -Signed(V::kBytes));
+  Repeat<2>(turns - 1, [&](size_t) SPK_LAMBDA {
+    found = matches(Load<Keys>(vectors()), turn, found);
+    turn += 1;
+  });
+  found = matches(Load<Keys>(values + column_of(turns) * sizeof(T)), turn, found);
+  const T last_turn = HighestOf<T, V::kBytes>(found);
+  const uint64_t bits = GreaterBits<V, T>(found + 1, Keys{} + last_turn);
+  const size_t bit = takes_last ? 63 - __builtin_clzll(bits) : __builtin_ctzll(bits);
+  return {best, best_start + column_of(static_cast<size_t>(last_turn)) + bit / kGreaterBits<V, T>};
 }
 
 template <class V, class Rule>
@@ -197,6 +223,30 @@ void ArgDownColumns(const uint8_t* source, const ArgColumns& shared, const ArgOr
     }
     Store(work.keys + at, best);
     Store(work.positions + at, found);
+  });
+}
+
+// Rows of 2 to 4 values have nearly as many bytes of output as of input, so this writes indices at
+// once.
+template <class V, size_t kChannels>
+void ArgPixels(const uint8_t* source, uint8_t* target, size_t pixels, size_t index_size,
+               const ArgOrder& order) {
+  using Ints = typename V::Ints;
+  const ArgKey<int32_t, true> rule(order);
+  const int32_t handicap = order.takes_last ? 1 : 0;
+  ForEachBlock(pixels, V::kBytes / 4, [&](size_t start) SPK_LAMBDA {
+    typename V::Vec channels[kChannels];
+    V::template LoadChannels<4>(source + start * kChannels * 4, channels);
+    Ints best = rule.Of<V::kBytes>(As<Ints>(channels[0]));
+    Ints found[1] = {};
+    SPK_UNROLL
+    for (size_t c = 1; c < kChannels; ++c) {
+      const Ints keys = rule.Of<V::kBytes>(As<Ints>(channels[c]));
+      found[0] = keys > best - handicap ? Ints{} + static_cast<int32_t>(c) : found[0];
+      best = Higher(best, keys);
+    }
+    uint8_t* to = target + start * index_size;
+    index_size == 4 ? I32::WriteSaturated<V>(to, found) : I64::WriteSaturated<V>(to, found);
   });
 }
 
@@ -250,11 +300,20 @@ constexpr void AddPositionWrites(ArgReduceDraft& draft) {
    ...);
 }
 
+template <class V>
+constexpr void AddArgPixels(ArgReduceDraft& draft) {
+  using Rule = ArgKey<int32_t, true>;
+  AddArgKernel<Rule>(draft, "pixels", ArgRole::kPixels2, ArgPixels<V, 2>, V::kBytes / 4);
+  AddArgKernel<Rule>(draft, "pixels", ArgRole::kPixels3, ArgPixels<V, 3>, V::kBytes / 4);
+  AddArgKernel<Rule>(draft, "pixels", ArgRole::kPixels4, ArgPixels<V, 4>, V::kBytes / 4);
+}
+
 // The types that models compute in.
 template <class V>
 constexpr void AddCommonArgReductions(ArgReduceDraft& draft) {
   AddArgReductions<V, ArgKey<int8_t>, ArgKey<int16_t, true>, ArgKey<int32_t, true>>(draft);
   AddPositionWrites<int8_t, int16_t, int32_t>(draft);
+  if constexpr (V::kPermutes) AddArgPixels<V>(draft);
 }
 
 template <class V>

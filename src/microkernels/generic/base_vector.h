@@ -82,6 +82,7 @@ struct BaseVector {
     return As<Shorts>(even >> 16 | (odd & 0xFFFF0000));
   }
 
+  static constexpr bool kIsCompact = false;  // long sequences stay in loops
   static constexpr bool kPacksUpperHalves = false;
   static constexpr bool kHasMaxOfThree = false;
   static SPK_INLINE Floats Add(Floats a, Floats b) { return a + b; }

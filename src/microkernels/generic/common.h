@@ -163,6 +163,19 @@ SPK_INLINE void ForEachBlock(size_t count, size_t size, Body body) {
   }
 }
 
+// Calls body(i) for i in [0, count), kUnroll to a branch.
+template <size_t kUnroll, class Body>
+SPK_INLINE void Repeat(size_t count, Body body) {
+  size_t i = 0;
+  if constexpr (kUnroll > 1) {
+    for (; i + kUnroll <= count; i += kUnroll) {
+      SPK_UNROLL
+      for (size_t j = 0; j < kUnroll; ++j) body(i + j);
+    }
+  }
+  _Pragma("GCC unroll 1") for (; i < count; ++i) body(i);
+}
+
 // Interleaves the first half of the vectors with the second, within each lane. Seen as a matrix
 // with kCount rows, each round moves one bit of the row index into the column index.
 template <class V, size_t kUnit, size_t kRounds, size_t kCount>

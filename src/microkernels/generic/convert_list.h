@@ -13,8 +13,10 @@ namespace {
 template <class V>
 constexpr void AddHalfConversions(ConvertDraft& draft) {
   AddScaled<V, F16>(draft);
-  AddDequantize<V, I8, F16>(draft);
-  AddDequantize<V, U8, F16>(draft);
+  if constexpr (!V::kIsCompact) {
+    AddDequantize<V, I8, F16>(draft);
+    AddDequantize<V, U8, F16>(draft);
+  }
   AddCastsFrom<V, F32, F16>(draft);
   AddCastsTo<V, F32, F16>(draft);
 }

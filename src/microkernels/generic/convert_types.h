@@ -14,6 +14,12 @@ SPK_INLINE Floats ZeroIfNan(Floats values) {
   return values == values ? values : Floats{};
 }
 
+// For a body of many instructions.
+template <class V, size_t kCount, class Body>
+SPK_INLINE void ForEachVector(Body body) {
+  Repeat<V::kIsCompact ? 1 : kCount>(kCount, body);
+}
+
 template <spk_datatype kDatatype, class Format>
 struct FloatType {
   static constexpr spk_datatype kType = kDatatype;
@@ -29,11 +35,11 @@ struct FloatType {
   }
   template <class V, size_t kCount>
   static SPK_INLINE void Write(uint8_t* target, const typename V::Floats (&block)[kCount]) {
-    SPK_UNROLL
-    for (size_t i = 0; i < kCount; ++i) {
-      Format::template Write<V>(target + i * V::kBytes / 4 * sizeof(Stored),
-                                As<typename V::Vec>(block[i]));
-    }
+    Repeat<V::kIsCompact && kType == spk_datatype_f16 ? 1 : kCount>(
+        kCount, [&](size_t i) SPK_LAMBDA {
+          Format::template Write<V>(target + i * V::kBytes / 4 * sizeof(Stored),
+                                    As<typename V::Vec>(block[i]));
+        });
   }
 };
 
@@ -116,8 +122,7 @@ struct IntegerType {
     const Floats lowest = Floats{} + static_cast<float>(kLowest<T>);
     const Floats highest = Floats{} + static_cast<float>(kHighest<T> - kShortfall);
     Ints integers[kCount];
-    SPK_UNROLL
-    for (size_t i = 0; i < kCount; ++i) {
+    ForEachVector<V, kCount>([&](size_t i) SPK_LAMBDA {
       if constexpr (kIsBool) {
         integers[i] = ((As<Ints>(block[i]) & INT32_MAX) != 0) & 1;
       } else {
@@ -126,7 +131,7 @@ struct IntegerType {
         values = values > lowest ? values : lowest;
         integers[i] = __builtin_convertvector(values < highest ? values : highest, Ints) | rest;
       }
-    }
+    });
     WriteSaturated<V>(target, integers);
   }
 };

@@ -122,19 +122,6 @@ SPK_OUTLINE void StreamingMover<V>::MovePart(const uint8_t* source, uint8_t* tar
   MoveShort<V>(source, target, bytes);
 }
 
-// Calls body(i) for i in [0, count), kUnroll to a branch.
-template <size_t kUnroll, class Body>
-SPK_INLINE void Repeat(size_t count, Body body) {
-  size_t i = 0;
-  if constexpr (kUnroll > 1) {
-    for (; i + kUnroll <= count; i += kUnroll) {
-      SPK_UNROLL
-      for (size_t j = 0; j < kUnroll; ++j) body(i + j);
-    }
-  }
-  _Pragma("GCC unroll 1") for (; i < count; ++i) body(i);
-}
-
 // Loops come by value, here and in every kernel: a store of bytes could change them in memory.
 template <class Mover>
 SPK_INLINE void MoveRows(Mover move, const uint8_t* source, uint8_t* target, Loop inner,

@@ -92,38 +92,60 @@ constexpr void AddIndexArithmetic(IndexDraft& draft) {
   AddIndexKernel(draft, "run length", IndexRole::kRunLength, RunLength<V>, kLanes + 1);
 }
 
-// Loads that miss the cache overlap by themselves, as long as each unit is a few instructions.
-// Stores, and longer units, wait for one another unless their lines are prefetched.
 template <bool kScatters, class Mover>
-SPK_INLINE void MoveIndexed(Mover move, const uint8_t* source, uint8_t* target,
+SPK_INLINE void MoveIndexed(Mover move, size_t unit, const uint8_t* source, uint8_t* target,
                             const IndexedRows work) {
   constexpr size_t kMostFetchedBytes = 4 * kCacheLine;
   Stepper sources(source, work.rows.source);
   Stepper targets(target, work.rows.target);
-  const size_t unit = move.unit;
   const size_t fetched_end = Smaller(unit, kMostFetchedBytes) - 1;
   for (size_t row = 0; row < work.rows.count; ++row) {
     const uint8_t* from = sources();
     uint8_t* to = targets();
     const auto tensor = reinterpret_cast<uintptr_t>(kScatters ? to : from);
-    Repeat<Mover::kUnroll>(work.count, [&](size_t i) SPK_LAMBDA {
-      if constexpr (kScatters || Mover::kUnroll == 1) {
-        const uintptr_t ahead = tensor + work.offsets[i + kOffsetsAhead] * unit;
-        Prefetch(ahead + fetched_end);
-        for (size_t line = 0; Mover::kUnroll == 1 && line < fetched_end; line += kCacheLine) {
-          Prefetch(ahead + line);
-        }
-      }
+    const auto move_one = [&](size_t i) SPK_LAMBDA {
       const size_t offset = work.offsets[i];
       move(from + (kScatters ? i : offset) * unit, to + (kScatters ? offset : i) * unit);
-    });
+    };
+    const auto unit_ahead = [&](size_t i) SPK_LAMBDA {
+      return tensor + work.offsets[i + kOffsetsAhead] * unit;
+    };
+    size_t i = 0;
+    if constexpr (Mover::kUnroll == 4) {
+      uintptr_t next_indices = work.next_indices;
+      uintptr_t next_tensor = tensor + work.tensor_ahead;
+      for (; i + 4 <= work.count; i += 4) {
+        Prefetch(next_indices += work.index_step);
+        Prefetch(next_tensor += work.tensor_step);
+        // Loads that miss the cache overlap by themselves, but stores wait for one another.
+        if (kScatters && work.tensor_step == 0) {
+          SPK_UNROLL
+          for (size_t j = 0; j < 4; ++j) Prefetch(unit_ahead(i + j));
+        }
+        SPK_UNROLL
+        for (size_t j = 0; j < 4; ++j) move_one(i + j);
+      }
+    }
+    _Pragma("GCC unroll 1") for (; i < work.count; ++i) {
+      if constexpr (Mover::kUnroll != 4) Prefetch(unit_ahead(i) + fetched_end);
+      for (size_t line = 0; Mover::kUnroll == 1 && line < fetched_end; line += kCacheLine) {
+        Prefetch(unit_ahead(i) + line);
+      }
+      move_one(i);
+    }
   }
 }
 
 template <class V, bool kScatters>
 void MoveIndexedRows(const uint8_t* source, uint8_t* target, const IndexedRows& work) {
-  WithMover<V>(work.unit,
-               [&](auto move) SPK_LAMBDA { MoveIndexed<kScatters>(move, source, target, work); });
+  const size_t unit = work.unit;
+  if (!kScatters && work.widened_unit != unit) {
+    return work.widened_unit == 4 ? MoveIndexed<false>(ExactMover<4>{}, 3, source, target, work)
+                                  : MoveIndexed<false>(ExactMover<8>{}, unit, source, target, work);
+  }
+  WithMover<V>(unit, [&](auto move) SPK_LAMBDA {
+    MoveIndexed<kScatters>(move, move.unit, source, target, work);
+  });
 }
 
 template <class V>

@@ -93,8 +93,7 @@ struct Quantize : Conversion<V, F32, To>, RowScaling<Values> {
   SPK_INLINE void operator()(const uint8_t* source, uint8_t* target, size_t column) const {
     Floats block[Quantize::kVectors];
     F32::Read<V>(source, block);
-    SPK_UNROLL
-    for (size_t i = 0; i < Quantize::kVectors; ++i) {
+    ForEachVector<V, Quantize::kVectors>([&](size_t i) SPK_LAMBDA {
       const Floats quotients = block[i] / this->scales(column, i);
       const Floats zeros = this->zero_points(column, i);
       if constexpr (IsFloat(To::kType)) {
@@ -104,7 +103,7 @@ struct Quantize : Conversion<V, F32, To>, RowScaling<Values> {
       } else {
         block[i] = V::Add(Whole(quotients), Whole(zeros));  // exact up to 2^24, past the range
       }
-    }
+    });
     if constexpr (To::kType != spk_datatype_i32) To::template Write<V>(target, block);
   }
 };

@@ -25,6 +25,11 @@ class RowReducer {
   static constexpr size_t kPartVectors = 64;
   static constexpr size_t kMediumRowVectors = 16;
   static constexpr size_t kLongRowVectors = kChains * kPartVectors;
+  // Reading several streams takes a third of a kernel's code, so only what models use has that.
+  static constexpr bool kHasStreams = (kIsFloat<Accumulator> || P::kElement == 1) &&
+                                      sizeof(Accumulator) <= 4 &&
+                                      !std::is_same_v<typename P::Operation, Product> &&
+                                      !std::is_same_v<typename P::Operation, SumMagnitudes>;
 
  public:
   static constexpr ReduceKernel Describe(Storage storage, Formula formula, FinishFn finish) {
@@ -40,7 +45,7 @@ class RowReducer {
     if (vectors < kMediumRowVectors) return reducer.ShortRows(source, accumulators, block.rows);
     // Caches serve rows best in order. Memory serves several long streams much faster than one:
     // four rows, or the four quarters of one.
-    const bool is_long = vectors >= kLongRowVectors && block.ahead == 0;
+    const bool is_long = kHasStreams && vectors >= kLongRowVectors && block.ahead == 0;
     size_t r = 0;
     for (; is_long && r + kChains <= block.rows; r += kChains) {
       reducer.LongRows(source + Signed(r) * block.row_stride,

@@ -17,26 +17,43 @@ constexpr void AddRowsAndColumns(ReduceDraft& draft, Storage storage, Formula fo
   draft.Add(ColumnReducer<P>::Describe(storage, formula, finish));
 }
 
-// A reduction whose outputs are of its accumulators' kind.
-template <class V, class Format, class Operation, bool kWithPixels = false>
-constexpr void AddPlain(ReduceDraft& draft, Storage storage, Formula formula) {
+template <class V, class Format, class Operation>
+constexpr void AddPixels(ReduceDraft& draft, Storage storage, Formula formula) {
   using P = Policy<V, Format, Operation>;
-  AddRowsAndColumns<P>(draft, storage, formula, FinishValues<V, Format>);
-  if constexpr (kWithPixels && V::kPermutes && P::kElement >= V::kMinChannelBytes) {
+  if constexpr (V::kPermutes && P::kElement >= V::kMinChannelBytes) {
     draft.Add(DescribePixels<P, 2>(storage, formula));
     draft.Add(DescribePixels<P, 3>(storage, formula));
     draft.Add(DescribePixels<P, 4>(storage, formula));
   }
 }
 
-template <class V, class Format, bool kWithPixels = false>
-constexpr void AddFloat(ReduceDraft& draft, Storage storage) {
-  AddPlain<V, Format, Sum, kWithPixels>(draft, storage, kSum);
-  AddPlain<V, Format, SumMagnitudes, kWithPixels>(draft, storage, kSumMagnitudes);
-  AddPlain<V, Format, SumSquares, kWithPixels>(draft, storage, kSumSquares);
-  AddPlain<V, Format, Max, kWithPixels>(draft, storage, kFloatMax);
-  AddPlain<V, Format, ModifiedMax, kWithPixels>(draft, storage, kModifiedMax);
+// A reduction whose outputs are of its accumulators' kind.
+template <class V, class Format, class Operation, bool kWithPixels = false>
+constexpr void AddPlain(ReduceDraft& draft, Storage storage, Formula formula) {
+  AddRowsAndColumns<Policy<V, Format, Operation>>(draft, storage, formula, FinishValues<V, Format>);
+  if constexpr (kWithPixels) AddPixels<V, Format, Operation>(draft, storage, formula);
+}
+
+// What models ask of floats, and the rest.
+template <class V, class Format>
+constexpr void AddFloatSums(ReduceDraft& draft, Storage storage) {
+  AddPlain<V, Format, Sum>(draft, storage, kSum);
+  AddPlain<V, Format, SumSquares>(draft, storage, kSumSquares);
+}
+template <class V, class Format>
+constexpr void AddRareFloat(ReduceDraft& draft, Storage storage) {
+  AddPlain<V, Format, SumMagnitudes>(draft, storage, kSumMagnitudes);
   AddPlain<V, Format, Product>(draft, storage, kProduct);
+}
+template <class V, class Format>
+constexpr void AddCommonFloat(ReduceDraft& draft, Storage storage) {
+  AddFloatSums<V, Format>(draft, storage);
+  AddPlain<V, Format, ModifiedMax>(draft, storage, kModifiedMax);
+}
+template <class V, class Format>
+constexpr void AddFloat(ReduceDraft& draft, Storage storage) {
+  AddCommonFloat<V, Format>(draft, storage);
+  AddRareFloat<V, Format>(draft, storage);
 }
 
 template <class V, class Unsigned>
@@ -47,11 +64,15 @@ constexpr void AddWrapping(ReduceDraft& draft, Storage storage) {
   AddPlain<V, Plain<std::make_signed_t<Unsigned>>, ModifiedMax, true>(draft, storage, kModifiedMax);
 }
 
-// The types that models compute in, but for f16, which not every layer converts quickly.
+// What a layer of 16 bytes does better than the portable one: pixels, maxima and bytes.
 template <class V>
-constexpr void AddCommonReductions(ReduceDraft& draft) {
-  AddFloat<V, Plain<float>, true>(draft, kF32);
-  AddFloat<V, BrainFloat>(draft, kBf16);
+constexpr void AddSpecialReductions(ReduceDraft& draft) {
+  AddPixels<V, Plain<float>, Sum>(draft, kF32, kSum);
+  AddPixels<V, Plain<float>, SumMagnitudes>(draft, kF32, kSumMagnitudes);
+  AddPixels<V, Plain<float>, SumSquares>(draft, kF32, kSumSquares);
+  AddPlain<V, Plain<float>, Max, true>(draft, kF32, kFloatMax);
+  AddPlain<V, Plain<float>, ModifiedMax, true>(draft, kF32, kModifiedMax);
+  AddPlain<V, BrainFloat, ModifiedMax>(draft, kBf16, kModifiedMax);
   constexpr FinishFn kFinishBytes = FinishQuantized<V, uint8_t>;
   draft.Add(
       RowReducer<Policy<V, Plain<uint8_t>, Sum, uint32_t>>::Describe(kInt8, kSum, kFinishBytes));
@@ -63,10 +84,20 @@ constexpr void AddCommonReductions(ReduceDraft& draft) {
   AddPlain<V, Plain<uint8_t>, ModifiedMax, true>(draft, kInt8, kModifiedMax);
 }
 
+// The types that models compute in, but for f16, which not every layer converts quickly.
+template <class V>
+constexpr void AddCommonReductions(ReduceDraft& draft) {
+  AddSpecialReductions<V>(draft);
+  AddFloatSums<V, Plain<float>>(draft, kF32);
+  AddFloatSums<V, BrainFloat>(draft, kBf16);
+}
+
 // For the layers where the compiler does better than with the narrower one.
 template <class V>
 constexpr void AddAllReductions(ReduceDraft& draft) {
   AddCommonReductions<V>(draft);
+  AddRareFloat<V, Plain<float>>(draft, kF32);
+  AddRareFloat<V, BrainFloat>(draft, kBf16);
   AddFloat<V, Half>(draft, kF16);
   AddFloat<V, Plain<double>>(draft, kF64);
   AddRowsAndColumns<Policy<V, Widened<uint16_t>, Sum>>(draft, kInt16, kSum,

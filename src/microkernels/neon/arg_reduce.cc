@@ -11,6 +11,7 @@ constexpr ArgReduceDraft Kernels() {
 #ifdef __aarch64__
   // The portable kernels are NEON too, but slow at turning a mask into bits.
   AddArgRows<Neon, ArgKey<int8_t>, ArgKey<int16_t, true>, ArgKey<int32_t, true>>(draft);
+  AddArgPixels<Neon>(draft);
 #else
   AddCommonArgReductions<Neon>(draft);
 #endif

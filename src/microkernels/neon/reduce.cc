@@ -8,7 +8,13 @@ namespace {
 
 constexpr ReduceDraft Kernels() {
   ReduceDraft draft("neon");
+#ifdef __aarch64__
+  AddSpecialReductions<Neon>(draft);
+#else
+  // The portable kernels are built without NEON here.
   AddCommonReductions<Neon>(draft);
+  AddRareFloat<Neon, Plain<float> >(draft, kF32);
+#endif
   AddFloat<Neon, Half>(draft, kF16);
   return draft;
 }

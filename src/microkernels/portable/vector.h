@@ -11,6 +11,7 @@ namespace {
 // LoadChannels splits interleaved pixels into a vector for each channel. StoreChannels joins them.
 struct Portable : OneLaneVector, LanewiseChannels<Portable> {
   static constexpr bool kPermutes = false;
+  static constexpr bool kIsCompact = true;
 
   // A dozen instructions, which would make the f16 kernels three times their size.
   template <class V>

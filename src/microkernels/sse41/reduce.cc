@@ -9,7 +9,7 @@ namespace {
 // SSE4.1 has no f16 conversion, and emulates it no faster than the portable kernels.
 constexpr ReduceDraft Kernels() {
   ReduceDraft draft("sse41");
-  AddCommonReductions<Sse41>(draft);
+  AddSpecialReductions<Sse41>(draft);
   return draft;
 }
 

@@ -27,7 +27,15 @@ void ArgPlan::Plan(const Cpu& cpu, const ArgRecipe& recipe, size_t outer, size_t
   const size_t step_bytes = length * inner_bytes;
   constexpr size_t kShortStepBytes = 4 * kCacheLine;
   constexpr size_t kFewRows = 8;
-  if (step_bytes <= kShortStepBytes && inner_bytes < kCacheLine && outer >= kLaneBytes) {
+  pixels_ = nullptr;
+  if (inner == 1 && length >= kMinChannels && length <= kMaxChannels) {
+    pixels_ = KernelFor(
+        static_cast<ArgRole>(static_cast<size_t>(ArgRole::kPixels2) + length - kMinChannels),
+        outer);
+  }
+  if (pixels_ != nullptr) {
+    method_ = Method::kPixels;
+  } else if (step_bytes <= kShortStepBytes && inner_bytes < kCacheLine && outer >= kLaneBytes) {
     method_ = Method::kPackedColumns;
   } else if (inner == 1) {
     method_ = outer < kFewRows && step_bytes >= Threads::kMinSharedBytes ? Method::kSharedRows
@@ -53,11 +61,12 @@ void ArgPlan::Plan(const Cpu& cpu, const ArgRecipe& recipe, size_t outer, size_t
     rows_per_call_ = std::max(kFewRows, cpu.tuning.tile_bytes / 4 / inner_bytes);
   }
   tiling_.Cut(kOuter, outer_loop,
-              StepsWithin(kOnePassTileBytes, step_bytes, tiling_.tiles() == 1 ? outer : 1));
+              StepsWithin(kOnePassTileBytes, step_bytes, tiling_.tiles() == 1 ? outer : 1),
+              pixels_ != nullptr ? pixels_->min_columns : 1);
 }
 
 const ArgReduceKernel* ArgPlan::KernelFor(ArgRole role, size_t columns) const {
-  const bool is_float = recipe_->is_float && role <= ArgRole::kColumns;
+  const bool is_float = recipe_->is_float && role < ArgRole::kWrite32;
   return Select(*recipe_->kernels, ArgReduceKey(role, recipe_->element_size, is_float),
                 {SIZE_MAX, columns});
 }
@@ -144,6 +153,10 @@ __attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t*
     const uint8_t* from = source + tile.source();
     uint8_t* to = target + tile.target();
     const size_t steps = tile.Steps(kOuter);
+    if (method_ == Method::kPixels) {
+      pixels_->run.pixels(from, to, steps, index_size, recipe_->order);
+      continue;
+    }
     if (method_ == Method::kPackedColumns) {
       Transpose(from, steps, step, packed);
       for (size_t i = 0; i < inner_; ++i) {
@@ -231,7 +244,8 @@ void ArgPlan::RunColumns(const uint8_t* source, const ColumnLayout& layout, uint
 void ArgPlan::Describe(Text& text) const {
   const bool is_packed = method_ == Method::kPackedColumns || method_ == Method::kPackedRows;
   const ArgReduceKernel* kernel =
-      method_ == Method::kColumns         ? KernelFor(ArgRole::kColumns, tiling_.MostSteps(kInner))
+      method_ == Method::kPixels          ? pixels_
+      : method_ == Method::kColumns       ? KernelFor(ArgRole::kColumns, tiling_.MostSteps(kInner))
       : method_ == Method::kPackedColumns ? KernelFor(ArgRole::kColumns, tiling_.MostSteps(kOuter))
                                           : KernelFor(ArgRole::kRow, length_);
   text.Append("%s%s/%s on %zux%zux%zu; %zu tiles", is_packed ? "a transpose, then " : "",

@@ -31,6 +31,7 @@ class ArgPlan {
   enum class Method {
     kRows,           // inner is 1
     kSharedRows,     // and threads share each of a few long rows
+    kPixels,         // or the rows have 2 to 4 values
     kColumns,        // inner is wide
     kPackedColumns,  // each step of outer is short, and becomes a column
     kPackedRows,     // inner is narrow, and each of its steps becomes a row
@@ -61,6 +62,7 @@ class ArgPlan {
   size_t outer_;
   size_t length_;
   size_t inner_;
+  const ArgReduceKernel* pixels_;
   size_t rows_per_call_;  // of a columns kernel
   Tiling tiling_;
 };

@@ -22,7 +22,8 @@ ConvertRecipe::ConvertRecipe(const ConvertKernels& widest, spk_datatype from, sp
                              bool scales_input, bool scales_output)
     : kernels(widest), source_size(SizeOf(from)), target_size(SizeOf(to)), step_count(0) {
   const auto add = [&](Step step) { steps[step_count++] = step; };
-  if (scales_input && !scales_output && source_size == 1 && to == spk_datatype_f16) {
+  if (scales_input && !scales_output && to == spk_datatype_f16 &&
+      Select(kernels, ConvertKey(ConvertRole::kDequantizeRows, from, to)) != nullptr) {
     add({ConvertRole::kDequantizeRows, from, to});
     return;
   }

@@ -4,7 +4,8 @@
 
 namespace spk {
 
-void IndexPlan::Plan(const Cpu& cpu, const TwinNest& nest, size_t dense_bytes, bool scatters) {
+void IndexPlan::Plan(const Cpu& cpu, const TwinNest& nest, size_t tensor_bytes, size_t dense_bytes,
+                     bool scatters) {
   scatters_ = scatters;
   unit_ = nest.data.unit;
   mover_ = {&cpu, ShouldStream(cpu, dense_bytes) && unit_ >= cpu.streamed_rows->min_columns};
@@ -25,6 +26,8 @@ void IndexPlan::Plan(const Cpu& cpu, const TwinNest& nest, size_t dense_bytes, b
   for (size_t i = 0; i < strip_depth_; ++i) {
     highest_base += (strip_loops_[i].count - 1) * strip_loops_[i].source;
   }
+  tensor_bytes_ = tensor_bytes;
+  strip_span_ = (reach_ + highest_base) * unit_;
   has_bases_ = highest_base != 0;
   const bool has_rows = strip_depth_ < nest.depth() && nest.twin.loops[strip_depth_].source == 0;
   rows_ = has_rows ? nest.data.loops[strip_depth_] : kOnce;

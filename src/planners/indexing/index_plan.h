@@ -20,7 +20,8 @@ class IndexPlan {
   // The caller fills the list, and then plans unless there is nothing to move.
   IndexList& list() { return list_; }
   const IndexList& list() const { return list_; }
-  void Plan(const Cpu& cpu, const TwinNest& nest, size_t dense_bytes, bool scatters);
+  void Plan(const Cpu& cpu, const TwinNest& nest, size_t tensor_bytes, size_t dense_bytes,
+            bool scatters);
 
   // The indices have been checked.
   void Run(const uint8_t* source, const uint8_t* indices, uint8_t* target,
@@ -44,7 +45,9 @@ class IndexPlan {
   bool scatters_;
   size_t unit_;
   size_t touched_bytes_;
-  size_t reach_;  // the units that indices can name lie below this
+  size_t tensor_bytes_;
+  size_t strip_span_;  // the bytes of one row of the tensor that a strip can reach
+  size_t reach_;       // the units that indices can name lie below this
 
   // The loops that a strip spans, of which the last is cut. Where they move through the tensor,
   // each offset has a base.

@@ -19,7 +19,7 @@ class IndexTask {
     if (resolves) Prepare(tuples);
     TileCursor tile(plan_.tiling_, begin);
     TileCursor twin(plan_.index_tiling_, begin);
-    for (size_t left = end - begin; left != 0; --left, tile.Next(), twin.Next()) {
+    for (size_t left = end - begin; left != 0; --left) {
       tensor_ = tile.source();
       dense_ = tile.target();
       const uint8_t* indices = buffers_.indices + twin.source();
@@ -30,8 +30,13 @@ class IndexTask {
         twin.JoinAlong(IndexPlan::kRows, twins_left);
         rows_ = tile.JoinAlong(IndexPlan::kRows, left);
       }
+      const size_t unit_bytes = tile.Steps(IndexPlan::kUnit);
+      tile.Next();
+      twin.Next();
+      next_tensor_ = tile.source();
+      next_indices_ = buffers_.indices + twin.source();
       if (!resolves) {
-        MoveEach(indices, count, tile.Steps(IndexPlan::kUnit));
+        MoveEach(indices, count, unit_bytes);
         continue;
       }
       if (indices != resolved_) Resolve(indices, count);
@@ -123,21 +128,62 @@ class IndexTask {
       }
     }
     if (begin == end) return;
-    IndexedRows work = {offsets_ + begin, end - begin, plan_.unit_, RowsLoop()};
-    if (work.count <= 2 && rows_ >= kFewOffsets) {
+    if (end - begin <= 2 && rows_ >= kFewOffsets) {
       for (size_t i = begin; i < end; ++i) MoveUnit(offsets_[i], i, plan_.unit_);
       return;
     }
+    IndexedRows work = WorkFor(begin, end);
     const uint8_t* source = Source(0, begin);
     uint8_t* target = Target(0, begin);
     const IndexKernel* look_up =
         plan_.may_look_up_ ? Select(*list_.kernels, IndexRole::kLookUp, work.count) : nullptr;
-    if (look_up == nullptr) return plan_.move_->run.move(source, target, work);
+    if (look_up == nullptr) return MoveRows(source, target, work);
     std::memset(spare_, 0, kLookUpBytes);
     for (size_t row = 0; row < rows_; ++row) {
       std::memcpy(spare_, source + row * work.rows.source, plan_.reach_);
       look_up->run.move(spare_, target + row * work.rows.target, work);
     }
+  }
+
+  IndexedRows WorkFor(size_t begin, size_t end) const {
+    const size_t count = end - begin;
+    // A row is prefetched whole if that takes no more than a line for every four units.
+    const bool is_dense = count >= kFewOffsets && plan_.strip_span_ <= count * (kCacheLine / 4);
+    const ptrdiff_t ahead = rows_ > 1 ? plan_.rows_.source : Signed(next_tensor_ - tensor_);
+    return {offsets_ + begin,
+            count,
+            plan_.unit_,
+            RowsLoop(),
+            plan_.unit_,
+            AddressOf(next_indices_),
+            next_indices_ != resolved_ ? std::min(4 * list_.tuple_bytes(), kCacheLine) : 0,
+            ahead,
+            is_dense ? 4 * plan_.strip_span_ / count + 1 : 0};
+  }
+
+  // An odd unit is gathered with one wider move, in all rows that have bytes to spare after them,
+  // and for all but the last offset.
+  void MoveRows(const uint8_t* source, uint8_t* target, IndexedRows work) const {
+    const IndexedMoveFn move = plan_.move_->run.move;
+    const size_t unit = work.unit;
+    const Loop rows = work.rows;
+    if (!plan_.scatters_ && unit < 8 && !IsPowerOfTwo(unit) && work.count >= kFewOffsets) {
+      const size_t end = tensor_ + (rows.count - 1) * rows.source + plan_.strip_span_;
+      IndexedRows wide = work;
+      wide.rows.count -= end < plan_.tensor_bytes_ ? 0 : 1;
+      if (wide.rows.count != 0) {
+        wide.widened_unit = 2 * FloorPowerOfTwo(unit);
+        --wide.count;
+        move(source, target, wide);
+        plan_.mover_.Move(source + work.offsets[wide.count] * unit, target + wide.count * unit,
+                          unit, wide.rows, kOnce);
+        if (wide.rows.count == rows.count) return;
+        source += wide.rows.count * rows.source;
+        target += wide.rows.count * rows.target;
+        work.rows.count = 1;
+      }
+    }
+    move(source, target, work);
   }
 
   // Gathers some offsets of all rows with a shuffle, unless that would not pay.
@@ -223,6 +269,8 @@ class IndexTask {
   size_t tensor_ = 0;
   size_t dense_ = 0;
   size_t rows_ = 0;
+  size_t next_tensor_ = 0;  // of the tile after it
+  const uint8_t* next_indices_ = nullptr;
 
   const uint8_t* resolved_ = nullptr;  // the indices that the offsets came from
   uint32_t* offsets_ = nullptr;
