@@ -41,7 +41,8 @@ void ArgPlan::Plan(const Cpu& cpu, const ArgRecipe& recipe, size_t outer, size_t
   rows_per_call_ = length;
   if (method_ == Method::kPackedColumns) {
     // The last tile may be longer by a lane.
-    const size_t most = std::min(kPackedBytes / step_bytes, (kStateBytes - kCacheLine) / size);
+    const size_t most =
+        std::min(kPackedBytes / step_bytes - kLaneBytes / size, (kStateBytes - kCacheLine) / size);
     const size_t round = kCacheLine / size;
     tiling_.Cut(kOuter, outer_loop, most - most % round, kLaneBytes / size);
     return;
