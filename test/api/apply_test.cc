@@ -33,7 +33,7 @@ TEST_P(Apply, MakesTheChecksOfSetupAndRun) {
   const Case c = SmallCase(GetParam());
   const Operator op(c);
   float data[300] = {};
-  const void* inputs[] = {data, data};
+  const void* inputs[] = {data, data, data, data, data};
   void* outputs[] = {data + 100, data + 200};
   const auto expect = [&](spk_status status, spk_status expected, Fragments fragments) {
     ExpectFailure(status, expected, "spk_apply_operator", fragments);
@@ -49,7 +49,8 @@ TEST_P(Apply, MakesTheChecksOfSetupAndRun) {
   expect(spk_apply_operator(op.get(), inputs, outputs, nullptr), kInvalid,
          {"overlap", "bytes [4, "});
   inputs[0] = nullptr;
-  expect(spk_apply_operator(op.get(), inputs, outputs, nullptr), kInvalid, {"input", "NULL"});
+  expect(spk_apply_operator(op.get(), inputs, outputs, nullptr), kInvalid,
+         {c.kind == Kind::kScatter ? "updates" : "input", "NULL"});
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Apply, testing::ValuesIn(kAllKinds), KindName);

@@ -18,6 +18,11 @@ void ExpectFailure(spk_status status, spk_status expected, const std::string& fu
 
 void ExpectRight(const Case& c, const Launcher& launch) { EXPECT_EQ(Check(c, launch), ""); }
 
+void ExpectRightFor(const Case& c, const Tensors& inputs, const Launcher& launch) {
+  Random random(ElementCount(c.shape));
+  EXPECT_EQ(CheckInputs(Operator(c).get(), c, inputs, launch, random), "");
+}
+
 Tensors OutputsFor(const Case& c, const Tensors& inputs, const Launcher& launch) {
   const Outcome outcome = Execute(Operator(c).get(), c, inputs, launch);
   EXPECT_EQ(outcome.fault, "");
@@ -50,12 +55,21 @@ Case SmallCase(Kind kind) {
       return Copy(View({3, 4}, {1, 3}, 0, 12), View({3, 4}, {5, 1}, 0, 14));
     case Kind::kReduce:
       return Reduce(spk_reduce_sum, spk_datatype_f32, {3, 5}, {1});
+    case Kind::kConvert:
+      return Convert(spk_datatype_f32, spk_datatype_i32, View({3, 4}, {1, 3}, 0, 12),
+                     View({3, 4}, {5, 1}, 0, 14))
+          .WithScaling(Scaling{{3, 1}}, Scaling{{1, 4}});
+    case Kind::kGather:
+    case Kind::kScatter:
+      return Gather({3, 5}, {4}, 1).WithKind(kind);
+    case Kind::kArgReduce:
+      return ArgReduce(spk_reduce_max, spk_datatype_f32, {3, 5}, 1);
   }
   std::abort();
 }
 
 std::string SetupName(Kind kind) {
-  return "spk_setup_" + (kind == Kind::kSplit || kind == Kind::kConcat ? Name(kind) : "operator");
+  return "spk_setup_" + (HasOwnSetup(kind) ? Name(kind) : "operator");
 }
 
 std::string KindName(const testing::TestParamInfo<Kind>& info) { return Name(info.param); }

@@ -34,6 +34,15 @@ std::vector<Case> HugeCases() {
       Reduce(spk_reduce_sum, spk_datatype_f32, {kHuge, 3}, {0}),
       Reduce(spk_reduce_sum, spk_datatype_f32, {kHuge, 3}, {1}),
       Reduce(spk_reduce_max, spk_datatype_f32, {kHuge, 0}, {1}),
+      Convert(spk_datatype_u8, spk_datatype_i8, {kMaxSize}),
+      Convert(spk_datatype_u8, spk_datatype_f32, {kHuge, 3})
+          .WithScaling(Scaling{{1, 3}}, Scaling{{kHuge, 1}}),
+      Gather({kHuge, 3}, {kHuge}, 0),
+      Gather({kHuge, 3}, {5}, 1).WithKind(Kind::kScatter),
+      GatherElements({kHuge, 3}, {kHuge, 2}, 0).WithKind(Kind::kScatter),
+      GatherNd({kHuge, 3}, {kHuge, 2}),
+      ArgReduce(spk_reduce_max, spk_datatype_u8, {kMaxSize}, 0).WithIndexType(spk_datatype_i64),
+      ArgReduce(spk_reduce_min, spk_datatype_f32, {3, kHuge}, 0),
   };
   for (const spk_pad_mode mode :
        {spk_pad_constant, spk_pad_reflect, spk_pad_symmetric, spk_pad_edge, spk_pad_wrap}) {
@@ -86,6 +95,14 @@ TEST(Extreme, EmptyTensorsMayHaveHugeExtents) {
            Reduce(spk_reduce_mean, spk_datatype_f32, {m, m, 0}, {0, 1}),
            Reduce(spk_reduce_mean, spk_datatype_i8, {m, m, 0, 3}, {0, 1, 2}),
            Reduce(spk_reduce_sum, spk_datatype_f32, {m, m, 2, 0}, {2}),
+           Convert(spk_datatype_f32, spk_datatype_u8, {m, m, 0})
+               .WithScaling(Scaling{{1, 1, 1}}, Scaling{{m, m, 0}}),
+           Gather({m, 5, m, 0}, {3}, 1),
+           Gather({m, m, 0}, {m, 0}, 1, 1).WithKind(Kind::kScatter),
+           GatherElements({m, m, 0}, {m, m, 0}, 1),
+           GatherNd({m, m, 0}, {m, 0, m, 2}).WithKind(Kind::kScatter),
+           ArgReduce(spk_reduce_max, spk_datatype_f32, {m, 3, m, 0}, 1),
+           ArgReduce(spk_reduce_max, spk_datatype_f32, {m, 0, 0}, 1),
        }) {
     ExpectRight(c, OnShuffledTasks(2));
   }

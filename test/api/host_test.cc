@@ -36,6 +36,10 @@ TEST(Executor, SharesEvenASingleLongRow) {
            Broadcast({}, {kLength}),
            Reduce(spk_reduce_sum, spk_datatype_f32, {kLength}, {0}),
            Reduce(spk_reduce_max, spk_datatype_f32, {kLength / 2, 2}, {0}),
+           Convert(spk_datatype_f32, spk_datatype_i32, {kLength}),
+           Gather({2, kLength}, {}, 0),
+           Gather({2, kLength}, {}, 0).WithKind(Kind::kScatter),
+           ArgReduce(spk_reduce_max, spk_datatype_f32, {kLength}, 0),
        }) {
     EXPECT_GE(CountTasks(c, 4), 4U) << ToString(c);
     EXPECT_GE(CountTasks(c, 0), 2U) << ToString(c);

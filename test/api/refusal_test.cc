@@ -1,7 +1,9 @@
 // Each rule that create and reshape enforce, with its status and what its message names.
 #include <cmath>
 
+#include "stridepack/convert.h"
 #include "test/api/expectations.h"
+#include "test/support/numbers.h"
 #include "test/support/reference.h"
 
 namespace spk::test {
@@ -19,7 +21,8 @@ void ExpectCreateFails(const Case& c, spk_status status, Fragments fragments) {
 void ExpectReshapeFails(const Case& c, spk_status status, Fragments fragments) {
   SCOPED_TRACE(ToString(c));
   EXPECT_FALSE(reference::OutputShapes(c).has_value());
-  const char* suffix = c.input_view && c.kind != Kind::kCopy ? "_view" : "";
+  const char* suffix =
+      c.input_view && (c.kind == Kind::kPad || c.kind == Kind::kReduce) ? "_view" : "";
   if (c.NamesPaddedAxes()) suffix = "_axes";
   ExpectFailure(Reshape(Operator(c).get(), c), status, "spk_reshape_" + Name(c.kind) + suffix,
                 fragments);
@@ -37,11 +40,10 @@ Case WithShape(Kind kind, const Shape& shape) {
   for (Ints* array : {&c.offsets, &c.before, &c.after, &c.repeats}) array->resize(shape.size());
   if (kind == Kind::kSlice) c.sizes = Ints(shape.size());
   c.perm.reset();
-  if (kind == Kind::kCopy) {
-    c = Copy(
-        View(Shape(shape.begin(), shape.begin() + std::min<size_t>(shape.size(), SPK_MAX_RANK)), {},
-             0, 1),
-        std::nullopt);
+  if (c.input_view) {
+    const Shape kept(shape.begin(), shape.begin() + std::min<size_t>(shape.size(), SPK_MAX_RANK));
+    c = c.WithInputView(View(kept, {}, 0, 1)).WithScaling({}, {});
+    c.output_view.reset();
     c.input_view->rank = shape.size();
   }
   return c;
@@ -79,7 +81,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Refusals, testing::ValuesIn(kAllKinds), KindName)
 
 TEST(Refusal, ElementSize) {
   for (const Kind kind : kAllKinds) {
-    if (kind == Kind::kReduce) continue;
+    if (IsTyped(kind)) continue;
     const Case c = SmallCase(kind);
     ExpectCreateFails(c.WithElementSize(0), kInvalid, {"element_size", "0"});
     ExpectCreateFails(c.WithElementSize(65), kUnsupported, {"element_size", "65", "64"});
@@ -104,6 +106,23 @@ TEST(Refusal, UnknownEnumerators) {
     ExpectFailure(spk_create_reduce(spk_reduce_sum, static_cast<spk_datatype>(value), nullptr,
                                     nullptr, 0, &op),
                   kInvalid, "spk_create_reduce", {"datatype"});
+    const auto type = static_cast<spk_datatype>(value);
+    const auto i32 = spk_datatype_i32;
+    ExpectFailure(spk_create_convert(type, i32, 0, &op), kInvalid, "spk_create_convert", {"from"});
+    ExpectFailure(spk_create_convert(i32, type, 0, &op), kInvalid, "spk_create_convert", {"to "});
+    for (const auto& [create, name] : {std::pair{&spk_create_gather, "spk_create_gather"},
+                                       std::pair{&spk_create_scatter, "spk_create_scatter"}}) {
+      ExpectFailure(create(4, static_cast<spk_indexing>(value), i32, 0, &op), kInvalid, name,
+                    {"indexing"});
+      ExpectFailure(create(4, spk_indexing_nd, type, 0, &op), kInvalid, name, {"index_type"});
+    }
+    const char* arg = "spk_create_arg_reduce";
+    ExpectFailure(spk_create_arg_reduce(static_cast<spk_reduction>(value), i32, i32, 0, &op),
+                  kInvalid, arg, {"reduction"});
+    ExpectFailure(spk_create_arg_reduce(spk_reduce_max, type, i32, 0, &op), kInvalid, arg,
+                  {"datatype"});
+    ExpectFailure(spk_create_arg_reduce(spk_reduce_max, i32, type, 0, &op), kInvalid, arg,
+                  {"index_type"});
   }
   EXPECT_EQ(op, nullptr);
 }
@@ -360,6 +379,8 @@ TEST(Refusal, ViewsOutsideTheirBuffer) {
     const Ints no_pads(view.rank);
     ExpectInvalid(Copy(view, std::nullopt), {"input"});
     ExpectInvalid(Copy(std::nullopt, view), {"output"});
+    ExpectInvalid(Convert(spk_datatype_f32, spk_datatype_u8, view, std::nullopt), {"input"});
+    ExpectInvalid(Convert(spk_datatype_u8, spk_datatype_f32, std::nullopt, view), {"output"});
     ExpectInvalid(Pad(spk_pad_edge, {}, no_pads, no_pads).WithInputView(view), {"input"});
     ExpectInvalid(Reduce(spk_reduce_max, spk_datatype_f32, {}, {}).WithInputView(view), {"input"});
   }
@@ -372,6 +393,97 @@ TEST(Refusal, Copy) {
   // The last has distinct elements, but its axes interleave.
   for (const Ints& strides : {Ints{0, 1}, Ints{2, 1}, Ints{1, 1}, Ints{-2, 1}, Ints{3, 2}}) {
     ExpectInvalid(Copy(dense, View({2, 3}, strides, 2, 99)), {"output", "strides"});
+  }
+}
+
+TEST(Refusal, Convert) {
+  const auto u8 = spk_datatype_u8;
+  const auto f32 = spk_datatype_f32;
+  const spk_view dense = reference::DenseView({2, 3});
+  ExpectInvalid(Convert(u8, f32, std::nullopt, std::nullopt), {"NULL"});
+  ExpectInvalid(Convert(u8, f32, dense, reference::DenseView({2, 4})), {"shape[1]", "4"});
+  ExpectInvalid(Convert(u8, f32, dense, reference::DenseView({6})), {"rank"});
+  ExpectInvalid(Convert(u8, f32, dense, View({2, 3}, {2, 1}, 0, 99)), {"output", "strides"});
+  // Each fits in memory on one side only.
+  const spk_view half = reference::DenseView({kMaxSize / 2});
+  ExpectInvalid(Convert(u8, f32, half, std::nullopt), {"PTRDIFF_MAX"});
+  ExpectInvalid(Convert(f32, u8, std::nullopt, half), {"PTRDIFF_MAX"});
+  ExpectInvalid(Convert(u8, u8, half, half).WithScaling(Scaling{{kMaxSize / 2}}, {}),
+                {"input_scaling_shape"});
+
+  const Case c = Convert(u8, f32, {6, 8});
+  ExpectInvalid(c.WithScaling(Scaling{{6, 4}}, {}), {"input_scaling_shape[1]", "4", "8"});
+  ExpectInvalid(c.WithScaling({}, Scaling{{0, 1}}), {"output_scaling_shape[0]", "0", "6"});
+  for (const spk_datatype type : {spk_datatype_f64, spk_datatype_i64, spk_datatype_bool}) {
+    for (const Case& cast : {Convert(type, f32, {4}), Convert(f32, type, {4})}) {
+      ExpectReshapeFails(cast.WithScaling(Scaling{{1}}, {}), kUnsupported, {"scal"});
+      ExpectReshapeFails(cast.WithScaling({}, Scaling{{1}}), kUnsupported, {"scal"});
+    }
+  }
+}
+
+TEST(Refusal, IndexTypes) {
+  for (const Kind kind : {Kind::kGather, Kind::kScatter, Kind::kArgReduce}) {
+    for (const spk_datatype type : kAllTypes) {
+      const Case c = SmallCase(kind).WithIndexType(type);
+      if (!reference::CanCreate(c)) ExpectCreateFails(c, kUnsupported, {"index_type"});
+    }
+  }
+}
+
+TEST(Refusal, GatherAndScatter) {
+  for (const Kind kind : {Kind::kGather, Kind::kScatter}) {
+    const auto expect = [&](const Case& c, Fragments fragments) {
+      ExpectInvalid(c.WithKind(kind), fragments);
+    };
+    expect(Gather({2, 3}, {4}, 2), {"axis", "2"});
+    expect(Gather({2, 3}, {4}, -3), {"axis", "-3"});
+    expect(Gather({}, {4}, 0), {"axis", "0"});
+    expect(Gather({2, 3}, {2, 3}, 1, 2), {"batch_dims", "2"});
+    expect(Gather({2, 3, 4}, {2}, 2, 2), {"batch_dims", "2"});
+    expect(Gather({2, 3}, {2}, 1, SIZE_MAX), {"batch_dims"});
+    expect(Gather({2, 3}, {5, 4}, 1, 1), {"indices_shape[0]", "5", "2"});
+    expect(Gather({2, 3}, {0, kMaxSize + 1}, 0), {"indices_shape[1]"});
+    expect(Gather({2}, {kMaxSize / 2}, 0).WithElementSize(1), {"indices_shape[0]", "PTRDIFF_MAX"});
+    expect(Gather({2, kMaxSize / 8}, {3}, 0), {"PTRDIFF_MAX"});
+    ExpectReshapeFails(Gather({2}, Shape(17, 1), 0).WithKind(kind), kUnsupported,
+                       {"indices_rank", "17"});
+    ExpectReshapeFails(Gather(Shape(9, 1), Shape(9, 1), 0).WithKind(kind), kUnsupported, {"17"});
+
+    expect(GatherElements({2, 3}, {2}, 0), {"indices_rank", "1"});
+    expect(GatherElements({2, 3}, {9, 4}, 0), {"indices_shape[1]", "4", "3"});
+    expect(GatherElements({2, 3}, {2, 3}, 2), {"axis", "2"});
+    Case batched = GatherElements({2, 3}, {2, 3}, 1);
+    batched.batch_dims = 1;
+    expect(batched, {"batch_dims", "1"});
+
+    expect(GatherNd({2, 3}, {}), {"indices_rank", "0"});
+    expect(GatherNd({2, 3}, {2}, 1), {"batch_dims", "1"});
+    expect(GatherNd({2, 3}, {4, 0}), {"indices_shape[1]", "0"});
+    expect(GatherNd({2, 3}, {4, 3}), {"indices_shape[1]", "3"});
+    expect(GatherNd({2, 3}, {2, 2}, 1), {"indices_shape[1]", "2"});
+    expect(GatherNd({2, 3}, {5, 1}, 1), {"indices_shape[0]", "5", "2"});
+    expect(GatherNd({2}, {2, 1, 1}, 2), {});
+    Case with_axis = GatherNd({2, 3}, {4, 1});
+    with_axis.axis = 1;
+    expect(with_axis, {"axis", "1"});
+  }
+}
+
+TEST(Refusal, ArgReduce) {
+  const auto arg_max = [](const Shape& shape, int64_t axis) {
+    return ArgReduce(spk_reduce_max, spk_datatype_u8, shape, axis);
+  };
+  ExpectCreateFails(ArgReduce(spk_reduce_sum, spk_datatype_f32, {}, 0), kInvalid, {"reduction"});
+  ExpectInvalid(arg_max({2, 3}, 2), {"axis", "2"});
+  ExpectInvalid(arg_max({2, 3}, INT64_MIN), {"axis"});
+  ExpectInvalid(arg_max({}, 0), {"axis", "0"});
+  ExpectInvalid(arg_max({2, 0}, 1), {"shape[1]", "0"});
+  ExpectInvalid(arg_max({kMaxSize / 2, 1}, 1), {"PTRDIFF_MAX"});
+  if constexpr (sizeof(size_t) == 8) {
+    const Case fits = arg_max({size_t{INT32_MAX} + 1}, 0);
+    EXPECT_EQ(Reshape(Operator(fits).get(), fits), kSuccess);
+    ExpectInvalid(arg_max({size_t{INT32_MAX} + 2}, 0), {"shape[0]", "2147483649"});
   }
 }
 

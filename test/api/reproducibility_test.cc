@@ -1,4 +1,4 @@
-// A reduction's bits depend neither on the threads nor on their floating-point modes.
+// The bits of a result depend neither on the threads nor on their floating-point modes.
 #include <cfenv>
 #include <cfloat>
 
@@ -6,6 +6,7 @@
 #include "test/support/numbers.h"
 #include "test/support/random_cases.h"
 #include "test/support/random_inputs.h"
+#include "test/support/random_values.h"
 
 #ifdef __SSE__
 #include <xmmintrin.h>
@@ -56,17 +57,26 @@ void InMode(int rounding, bool flush, const std::function<void()>& work) {
 void ExpectSameBitsInEveryMode(const Case& c, const Tensors& inputs) {
   SCOPED_TRACE(ToString(c));
   const Tensors expected = OutputsFor(c, inputs);
+  std::vector<Tensors> results;
   for (const auto& mode : {std::pair{FE_TONEAREST, true}, std::pair{FE_UPWARD, false},
                            std::pair{FE_DOWNWARD, true}, std::pair{FE_TOWARDZERO, false}}) {
     // Create and reshape may compute with floats too, so they are in the mode as well.
     InMode(mode.first, mode.second, [&] {
-      EXPECT_TRUE(OutputsFor(c, inputs) == expected);
-      EXPECT_TRUE(OutputsFor(c, inputs, OnShuffledTasks(2)) == expected);
+      results.push_back(OutputsFor(c, inputs));
+      results.push_back(OutputsFor(c, inputs, OnShuffledTasks(2)));
     });
     const Launcher on_workers_in_mode = OnExecutor(3, [&](size_t count, const Task& task) {
       for (size_t i = 0; i < count; ++i) InMode(mode.first, mode.second, [&] { task(i); });
     });
-    EXPECT_TRUE(OutputsFor(c, inputs, on_workers_in_mode) == expected);
+    results.push_back(OutputsFor(c, inputs, on_workers_in_mode));
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    // A convert's NaNs may have other payloads.
+    if (results[i] != expected && c.kind == Kind::kConvert && !testing::Test::HasFailure()) {
+      EXPECT_EQ(CheckOutputs(c, inputs, results[i]), "") << "run " << i;
+    } else {
+      EXPECT_TRUE(results[i] == expected) << "run " << i;
+    }
   }
 }
 
@@ -134,6 +144,47 @@ TEST(Reproducibility, RandomCasesInEveryMode) {
   for (size_t i = ScaledByEffort(150); i > 0 && !HasFailure(); --i) {
     const Case c = RandomCase(random, Kind::kReduce, size_t{64} << random.Below(14));
     ExpectSameBitsInEveryMode(c, RandomInputs(c, i));
+  }
+}
+
+TEST(Reproducibility, EveryConversionInEveryMode) {
+  Random random(VariedSeed(3));
+  for (const spk_datatype from : kAllTypes) {
+    const size_t count = OddNumbers().size();
+    const Bytes odd =
+        IsFloat(from) ? EncodeFloats(from, OddNumbers()) : RandomValues(from, count, random);
+    for (const spk_datatype to : kAllTypes) {
+      Case c = Convert(from, to, {count});
+      if (IsScalable(from) && IsScalable(to)) ExpectSameBitsInEveryMode(c, {odd, {}, {}, {}, {}});
+      c = WithRandomScaling(random, c);
+      Tensors inputs = RandomInputs(c, random.Bits());
+      inputs[0] = odd;
+      ExpectSameBitsInEveryMode(c, inputs);
+    }
+  }
+}
+
+TEST(Reproducibility, RandomConvertsAndArgReductionsInEveryMode) {
+  Random random(VariedSeed(4));
+  for (size_t i = ScaledByEffort(100); i > 0 && !HasFailure(); --i) {
+    const Case c = RandomCase(random, i % 3 == 0 ? Kind::kArgReduce : Kind::kConvert,
+                              size_t{64} << random.Below(14));
+    ExpectSameBitsInEveryMode(c, RandomInputs(c, i));
+  }
+}
+
+TEST(Reproducibility, ArgReduceOrdersDenormalsInEveryMode) {
+  for (const spk_datatype type : kFloatTypes) {
+    // As bits, these are 0 and the least denormals.
+    const Tensors inputs = {Repeat(EncodeIntegers(type, {1, 0, 2, 3, 1}), 256)};
+    for (const spk_reduction reduction : {spk_reduce_max, spk_reduce_min}) {
+      for (const Case& c :
+           {ArgReduce(reduction, type, {20, 64}, 0), ArgReduce(reduction, type, {20, 64}, 1),
+            ArgReduce(reduction, type, {320, 4}, 1)}) {
+        ExpectRightFor(c, inputs);
+        ExpectSameBitsInEveryMode(c, inputs);
+      }
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "stridepack/convert.h"
 #include "test/api/expectations.h"
 #include "test/support/random_shapes.h"
 #include "test/support/reference.h"
@@ -69,7 +70,7 @@ TEST_P(Pointers, MayTouchButNotOverlap) {
   // Of the last input.
   size_t first_read = 0;
   size_t end_read = reference::InputCapacities(c).back();
-  if (c.kind != Kind::kReduce) {
+  if (!IsTyped(c.kind) && !TakesIndices(c.kind)) {
     std::swap(first_read, end_read);
     reference::ForEachTransfer(c, [&](const reference::Transfer& transfer) {
       reference::ForEachElement(transfer, [&](int64_t source, size_t) {
@@ -104,11 +105,13 @@ TEST_P(Pointers, MustNotBeNullWhereThereIsData) {
   std::vector<float> input(100);
   std::vector<float> output(100);
   const std::string function = SetupName(c.kind);
-  std::vector<const void*> inputs(c.kind == Kind::kConcat ? 2 : 1, input.data());
-  inputs.back() = nullptr;
+  std::vector<const void*> inputs(reference::InputCapacities(c).size(), input.data());
+  const size_t missing = c.kind == Kind::kConcat ? 1 : 0;
+  const char* name = c.kind == Kind::kScatter ? "updates" : "input";
+  inputs[missing] = nullptr;
   ExpectFailure(SetUpAs(c.kind, op.get(), inputs, {output.data(), nullptr}), kInvalid, function,
-                {c.kind == Kind::kConcat ? "inputs[1]" : "input", "NULL"});
-  inputs.back() = input.data();
+                {c.kind == Kind::kConcat ? "inputs[1]" : name, "NULL"});
+  inputs[missing] = input.data();
   if (c.kind == Kind::kSplit) {
     ExpectFailure(spk_setup_split(op.get(), input.data(), nullptr), kInvalid, function,
                   {"outputs", "NULL"});
@@ -119,6 +122,10 @@ TEST_P(Pointers, MustNotBeNullWhereThereIsData) {
   if (c.kind == Kind::kConcat) {
     ExpectFailure(spk_setup_concat(op.get(), nullptr, output.data()), kInvalid, function,
                   {"inputs", "NULL"});
+  }
+  if (TakesIndices(c.kind)) {
+    ExpectFailure(SetUpAs(c.kind, op.get(), {input.data(), nullptr}, {output.data()}), kInvalid,
+                  function, {"indices", "NULL"});
   }
 }
 
@@ -136,6 +143,74 @@ TEST(Alignment, ReductionsNeedThatOfTheirType) {
                   {"input", "align"});
     ExpectFailure(spk_setup_operator(op.get(), input, output + 1), kInvalid, "spk_setup_operator",
                   {"output", "align"});
+  }
+}
+
+TEST(Alignment, TypedBuffersNeedThatOfTheirOwnType) {
+  const Case wide = Convert(spk_datatype_f64, spk_datatype_i64, {3});
+  for (const Case& c :
+       {SmallCase(Kind::kConvert), wide, Convert(spk_datatype_u8, spk_datatype_f16, {3}),
+        SmallCase(Kind::kGather), SmallCase(Kind::kScatter).WithIndexType(spk_datatype_i64),
+        SmallCase(Kind::kArgReduce),
+        ArgReduce(spk_reduce_min, spk_datatype_i8, {2, 3}, 0).WithIndexType(spk_datatype_i64)}) {
+    const Operator op(c);
+    ASSERT_EQ(Reshape(op.get(), c), kSuccess);
+    const GuardedBuffer memory(1024, Guard::kStart);
+    const std::vector<size_t> capacities = reference::InputCapacities(c);
+    // The last is the output.
+    for (size_t moved = 0; moved <= capacities.size(); ++moved) {
+      SCOPED_TRACE(ToString(c) + ", buffer " + std::to_string(moved));
+      const bool is_output = moved == capacities.size();
+      if (!is_output && capacities[moved] == 0) continue;
+      std::vector<const void*> inputs(capacities.size());
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (capacities[i] != 0) inputs[i] = memory.data() + (i == moved ? 1 : 0);
+      }
+      const spk_status status =
+          SetUpAs(c.kind, op.get(), inputs, {memory.data() + (is_output ? 513 : 512)});
+      if ((is_output ? reference::OutputElement(c) : reference::InputElement(c, moved)).alignment ==
+          1) {
+        EXPECT_EQ(status, kSuccess);
+      } else {
+        ExpectFailure(status, kInvalid, SetupName(c.kind), {"align"});
+      }
+    }
+  }
+}
+
+TEST(Scalings, NeedAShapeUnlessTheyAreEmpty) {
+  const Case c = Convert(spk_datatype_f32, spk_datatype_f32, {1});
+  const Operator op(c);
+  ASSERT_EQ(Reshape(op.get(), c), kSuccess);
+  const float input = 3;
+  float output = 0;
+  for (const spk_scaling& scaling : {spk_scaling{&input, nullptr}, spk_scaling{nullptr, &input}}) {
+    ExpectFailure(spk_setup_convert(op.get(), &input, &output, &scaling, nullptr), kInvalid,
+                  "spk_setup_convert", {"input_scaling"});
+    ExpectFailure(spk_setup_convert(op.get(), &input, &output, nullptr, &scaling), kInvalid,
+                  "spk_setup_convert", {"output_scaling"});
+  }
+  const spk_scaling empty{};
+  ASSERT_EQ(spk_setup_convert(op.get(), &input, &output, &empty, &empty), kSuccess);
+  ASSERT_EQ(spk_run_operator(op.get(), nullptr), kSuccess);
+  EXPECT_EQ(output, 3);
+}
+
+TEST(Overlap, WithAnyInputOfAConvertGatherOrScatter) {
+  for (const Kind kind : {Kind::kConvert, Kind::kGather, Kind::kScatter}) {
+    const Case c = SmallCase(kind);
+    const std::vector<size_t> sizes = reference::InputCapacities(c);
+    const size_t output_size = reference::OutputCapacities(c)[0];
+    const Arena arena(c, 200);
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      Shape inputs(sizes.size(), 0);
+      inputs[i] = 100;
+      EXPECT_EQ(arena.SetUp(inputs, {100 - output_size}), kSuccess);
+      arena.ExpectOverlap(inputs, {101 - output_size});
+      arena.ExpectOverlap(inputs, {100});
+      arena.ExpectOverlap(inputs, {99 + sizes[i]});
+      EXPECT_EQ(arena.SetUp(inputs, {100 + sizes[i]}), kSuccess);
+    }
   }
 }
 
@@ -247,6 +322,25 @@ TEST(InPlace, OtherWorkAtTheSameAddressIsRefused) {
   Arena(Split({4, 5}, 1, {2, 3}), 50).ExpectOverlap({0}, {0, 30});
   Arena(Concat({{4, 2}, {4, 3}}, 1), 50).ExpectOverlap({30, 2}, {0});
   Arena(Reduce(spk_reduce_sum_squares, spk_datatype_f32, {4}, {}), 20).ExpectOverlap({0}, {0});
+}
+
+TEST(InPlace, AConvertNeedsTheSameElementsAndOneSize) {
+  const auto set_up = [](spk_datatype to, const spk_view& input, const spk_view& output,
+                         size_t place) {
+    return Arena(Convert(spk_datatype_f32, to, input, output), 100).SetUp({0}, {place});
+  };
+  const spk_view view = View({3, 1, 3}, {4, 0, 1}, 5, 30);
+  const auto i32 = spk_datatype_i32;
+  EXPECT_EQ(set_up(i32, view, view, 0), kSuccess);
+  EXPECT_EQ(set_up(i32, view, View({3, 1, 3}, {4, 77, 1}, 0, 20), 5), kSuccess);
+  for (const spk_status status :
+       {set_up(i32, view, view, 1), set_up(i32, view, View({3, 1, 3}, {1, 0, 4}, 5, 30), 0)}) {
+    ExpectFailure(status, kInvalid, "spk_setup_convert", {"overlap"});
+  }
+  const spk_view dense = reference::DenseView({8});
+  for (const spk_datatype to : {spk_datatype_f16, spk_datatype_f64}) {
+    ExpectFailure(set_up(to, dense, dense, 0), kInvalid, "spk_setup_convert", {"overlap"});
+  }
 }
 
 TEST(InPlace, SomePiecesAreSkippedAndTheOthersCopied) {

@@ -1,5 +1,6 @@
 // Reads the fuzzer's bytes as a sequence of API calls on a few live operators. A model of the life
 // cycle predicts each status, and the reference predicts each refusal, shape and result.
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -37,7 +38,9 @@ class Model {
   void SetUp(Random& random) {
     if (!planned_) return Expect(SetUpWithNulls(created_.kind), spk_status_invalid_state);
     if (!IsRunnable(*planned_)) return;
-    const Tensors inputs = RandomInputs(*planned_, random.Below(256));
+    Tensors inputs = RandomInputs(*planned_, random.Below(256));
+    if (TakesIndices(created_.kind) && random.OneIn(4))
+      DistortIndices(random, *planned_, inputs[1]);
     buffers_ = std::make_unique<Buffers>(*planned_, inputs, RandomPlacement(random));
     Expect(buffers_->SetUp(op_.get()), spk_status_success);
   }
@@ -46,29 +49,40 @@ class Model {
   // the arena when it runs.
   void SetUpInArena(Random& random) {
     if (!planned_ || !IsRunnable(*planned_)) return;
-    const std::vector<size_t> inputs = reference::InputCapacities(*planned_);
-    const std::vector<size_t> outputs = reference::OutputCapacities(*planned_);
-    const size_t size = planned_->element_size;
-    size_t elements = 0;
-    for (const size_t count : inputs) elements += count;
-    for (const size_t count : outputs) elements += count;
-    const GuardedBuffer arena(elements * size, random.Pick({Guard::kStart, Guard::kEnd}));
-    const auto place = [&](const std::vector<size_t>& counts) {
-      std::vector<void*> pointers(counts.size());
-      for (size_t i = 0; i < counts.size(); ++i) {
-        const size_t byte = random.Between(0, (elements - counts[i]) * size);
-        if (!random.OneIn(32))
-          pointers[i] = arena.data() + (random.OneIn(8) ? byte : byte / size * size);
-      }
-      return pointers;
+    const Case& c = *planned_;
+    const std::vector<size_t> inputs = reference::InputCapacities(c);
+    const std::vector<size_t> outputs = reference::OutputCapacities(c);
+    size_t bytes = 0;
+    for (size_t i = 0; i < inputs.size(); ++i)
+      bytes += inputs[i] * reference::InputElement(c, i).size;
+    for (const size_t count : outputs) bytes += count * reference::OutputElement(c).size;
+    bytes += (0 - bytes) % sizeof(int64_t);
+    const GuardedBuffer arena(bytes, random.Pick({Guard::kStart, Guard::kEnd}));
+    // As indices these are 0, -1 and a bad one.
+    const auto fill = random.Pick<uint8_t>({0, 0xFF, GuardedBuffer::kCanary});
+    std::fill_n(arena.data(), bytes, fill);
+    const auto place = [&](size_t count, size_t size) -> void* {
+      const size_t byte = random.Between(0, bytes - count * size);
+      if (random.OneIn(count == 0 ? 2 : 32)) return nullptr;
+      return arena.data() + (random.OneIn(8) ? byte : byte / size * size);
     };
-    const std::vector<void*> sources = place(inputs);
-    const spk_status status =
-        SetUpAs(created_.kind, op_.get(), {sources.begin(), sources.end()}, place(outputs));
+    std::vector<const void*> sources(inputs.size());
+    std::vector<void*> targets(outputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i)
+      sources[i] = place(inputs[i], reference::InputElement(c, i).size);
+    for (size_t i = 0; i < outputs.size(); ++i)
+      targets[i] = place(outputs[i], reference::OutputElement(c).size);
+    const spk_status status = SetUpAs(c.kind, op_.get(), sources, targets);
     Require(status == spk_status_success || status == spk_status_invalid_parameter,
             "setup's status");
-    Expect(spk_run_operator(op_.get(), nullptr),
-           status == spk_status_success ? status : spk_status_invalid_state);
+    const spk_status ran = spk_run_operator(op_.get(), nullptr);
+    if (status == spk_status_success) {
+      const Bytes indices(TakesIndices(c.kind) ? inputs[1] * reference::InputElement(c, 1).size : 0,
+                          fill);
+      AbortIfFault(CheckRunStatus(c, {{}, indices}, ran));
+    } else {
+      Expect(ran, spk_status_invalid_state);
+    }
     Require(arena.CanariesIntact(), "a byte outside the arena changed");
     // The arena is about to go, and a reshape drops the pointers into it.
     Expect(Reshape(op_.get(), *planned_), spk_status_success);
@@ -79,7 +93,7 @@ class Model {
     const Launcher launch = random.OneIn(2) ? OnShuffledTasks(random.Below(9)) : OnPool(0);
     if (!buffers_) return Expect(launch(op_.get()), spk_status_invalid_state);
     const Tensors inputs = buffers_->Inputs();
-    Expect(launch(op_.get()), spk_status_success);
+    AbortIfFault(CheckRunStatus(*planned_, inputs, launch(op_.get())));
     Require(buffers_->CanariesIntact() && buffers_->InputsAre(inputs), "a stray write");
     AbortIfFault(CheckOutputs(*planned_, inputs, buffers_->Outputs()));
   }
@@ -95,7 +109,7 @@ class Model {
   void CallAsOtherKind(Random& random, Kind kind) const {
     if (kind == created_.kind) return;
     Expect(Reshape(op_.get(), RandomCase(random, kind, 16)), spk_status_invalid_parameter);
-    if (kind == Kind::kSplit || kind == Kind::kConcat) {
+    if (HasOwnSetup(kind)) {
       Expect(SetUpWithNulls(kind), spk_status_invalid_parameter);
     }
   }

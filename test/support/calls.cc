@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "stridepack/convert.h"
+
 namespace spk::test {
 namespace {
 
@@ -28,6 +30,23 @@ spk_status ReshapeConcat(spk_operator_t op, const Case& c) {
   shapes.reserve(c.shapes.size());
   for (const Shape& shape : c.shapes) shapes.push_back(Data(shape));
   return spk_reshape_concat(op, c.shape.size(), Data(shapes), c.axis);
+}
+
+// Not NULL even at rank 0, where NULL would mean that the side is not scaled.
+const size_t* ScalingShape(const std::optional<Scaling>& scaling) {
+  static constexpr size_t kUnread = SIZE_MAX;
+  if (!scaling) return nullptr;
+  return scaling->shape.empty() ? &kUnread : scaling->shape.data();
+}
+
+spk_status SetUpConvert(spk_operator_t op, std::vector<const void*> inputs, void* output) {
+  inputs.resize(5);
+  const auto scaling = [&](size_t first) -> std::optional<spk_scaling> {
+    if (inputs[first] == nullptr && inputs[first + 1] == nullptr) return std::nullopt;
+    return spk_scaling{static_cast<const float*>(inputs[first]),
+                       static_cast<const float*>(inputs[first + 1])};
+  };
+  return spk_setup_convert(op, inputs[0], output, Address(scaling(1)), Address(scaling(3)));
 }
 
 }  // namespace
@@ -59,6 +78,14 @@ spk_status Create(const Case& c, spk_operator_t* out) {
     case Kind::kReduce:
       return spk_create_reduce(c.reduction, c.datatype, Address(c.input_quantization),
                                Address(c.output_quantization), c.flags, out);
+    case Kind::kConvert:
+      return spk_create_convert(c.datatype, c.output_type, c.flags, out);
+    case Kind::kGather:
+      return spk_create_gather(c.element_size, c.indexing, c.index_type, c.flags, out);
+    case Kind::kScatter:
+      return spk_create_scatter(c.element_size, c.indexing, c.index_type, c.flags, out);
+    case Kind::kArgReduce:
+      return spk_create_arg_reduce(c.reduction, c.datatype, c.index_type, c.flags, out);
   }
   std::abort();
 }
@@ -100,6 +127,17 @@ spk_status Reshape(spk_operator_t op, const Case& c) {
     case Kind::kReduce:
       return view != nullptr ? spk_reshape_reduce_view(op, view, c.axes->size(), Data(c.axes))
                              : spk_reshape_reduce(op, rank, shape, c.axes->size(), Data(c.axes));
+    case Kind::kConvert:
+      return spk_reshape_convert(op, view, Address(c.output_view), ScalingShape(c.input_scaling),
+                                 ScalingShape(c.output_scaling));
+    case Kind::kGather:
+      return spk_reshape_gather(op, rank, shape, c.indices_shape.size(), Data(c.indices_shape),
+                                c.axis, c.batch_dims);
+    case Kind::kScatter:
+      return spk_reshape_scatter(op, rank, shape, c.indices_shape.size(), Data(c.indices_shape),
+                                 c.axis, c.batch_dims);
+    case Kind::kArgReduce:
+      return spk_reshape_arg_reduce(op, rank, shape, c.axis);
   }
   std::abort();
 }
@@ -108,6 +146,10 @@ spk_status SetUpAs(Kind kind, spk_operator_t op, const std::vector<const void*>&
                    const std::vector<void*>& outputs) {
   if (kind == Kind::kSplit) return spk_setup_split(op, inputs[0], Data(outputs));
   if (kind == Kind::kConcat) return spk_setup_concat(op, Data(inputs), outputs[0]);
+  if (kind == Kind::kConvert) return SetUpConvert(op, inputs, outputs[0]);
+  const void* indices = inputs.size() > 1 ? inputs[1] : nullptr;
+  if (kind == Kind::kGather) return spk_setup_gather(op, inputs[0], indices, outputs[0]);
+  if (kind == Kind::kScatter) return spk_setup_scatter(op, inputs[0], indices, outputs[0]);
   return spk_setup_operator(op, inputs[0], outputs[0]);
 }
 

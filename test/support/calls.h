@@ -11,7 +11,7 @@ namespace spk::test {
 
 spk_status Create(const Case& c, spk_operator_t* out);
 spk_status Reshape(spk_operator_t op, const Case& c);
-// Calls the setup function that belongs to `kind`.
+// Calls the setup function that belongs to `kind`. Inputs that are left out are NULL.
 spk_status SetUpAs(Kind kind, spk_operator_t op, const std::vector<const void*>& inputs,
                    const std::vector<void*>& outputs);
 spk_status CallViewFunction(spk_view* view, const ViewStep& step);

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "test/support/numbers.h"
+#include "test/support/reference.h"
 
 namespace spk::test {
 namespace {
@@ -29,8 +30,9 @@ std::string Join(const std::vector<T>& values) {
 
 std::string Name(Kind kind) {
   constexpr std::array<const char*, kAllKinds.size()> kNames = {
-      "slice",          "strided_slice",  "pad",  "split",     "concat", "transpose",
-      "depth_to_space", "space_to_depth", "tile", "broadcast", "copy",   "reduce"};
+      "slice",          "strided_slice",  "pad",     "split",     "concat", "transpose",
+      "depth_to_space", "space_to_depth", "tile",    "broadcast", "copy",   "reduce",
+      "convert",        "gather",         "scatter", "arg_reduce"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -75,6 +77,26 @@ Case Case::WithInputView(const spk_view& view) const {
   Case c = *this;
   c.input_view = view;
   c.shape = ShapeOf(view);
+  return c;
+}
+
+Case Case::WithScaling(const std::optional<Scaling>& input,
+                       const std::optional<Scaling>& output) const {
+  Case c = *this;
+  c.input_scaling = input;
+  c.output_scaling = output;
+  return c;
+}
+
+Case Case::WithIndexType(spk_datatype type) const {
+  Case c = *this;
+  c.index_type = type;
+  return c;
+}
+
+Case Case::WithKind(Kind new_kind) const {
+  Case c = *this;
+  c.kind = new_kind;
   return c;
 }
 
@@ -184,6 +206,46 @@ Case Reduce(spk_reduction reduction, spk_datatype datatype, const Shape& shape, 
   return c;
 }
 
+Case Convert(spk_datatype from, spk_datatype to, const std::optional<spk_view>& input,
+             const std::optional<spk_view>& output) {
+  Case c = Copy(input, output).WithKind(Kind::kConvert).WithElementSize(SizeOf(from));
+  c.datatype = from;
+  c.output_type = to;
+  return c;
+}
+
+Case Convert(spk_datatype from, spk_datatype to, const Shape& shape) {
+  return Convert(from, to, reference::DenseView(shape), std::nullopt);
+}
+
+Case Gather(const Shape& shape, const Shape& indices_shape, int64_t axis, size_t batch_dims) {
+  Case c = Make(Kind::kGather, shape);
+  c.indices_shape = indices_shape;
+  c.axis = axis;
+  c.batch_dims = batch_dims;
+  return c;
+}
+
+Case GatherElements(const Shape& shape, const Shape& indices_shape, int64_t axis) {
+  Case c = Gather(shape, indices_shape, axis);
+  c.indexing = spk_indexing_elements;
+  return c;
+}
+
+Case GatherNd(const Shape& shape, const Shape& indices_shape, size_t batch_dims) {
+  Case c = Gather(shape, indices_shape, 0, batch_dims);
+  c.indexing = spk_indexing_nd;
+  return c;
+}
+
+Case ArgReduce(spk_reduction reduction, spk_datatype datatype, const Shape& shape, int64_t axis) {
+  Case c = Make(Kind::kArgReduce, shape).WithElementSize(SizeOf(datatype));
+  c.reduction = reduction;
+  c.datatype = datatype;
+  c.axis = axis;
+  return c;
+}
+
 spk_view View(const Shape& shape, const Ints& strides, int64_t offset, size_t capacity) {
   spk_view view{};
   view.rank = shape.size();
@@ -224,6 +286,11 @@ std::string ToString(const Case& c) {
   const auto quantization = [&](const char* name, const std::optional<spk_quantization>& q) {
     if (q) text << ' ' << name << "={" << q->zero_point << ',' << q->scale << '}';
   };
+  const auto scaling = [&](const char* name, const std::optional<Scaling>& s) {
+    if (!s) return;
+    text << ' ' << name << '=' << Join(s->shape) << (s->has_scales ? "" : " without scales")
+         << (s->has_zero_points ? "" : " without zero points");
+  };
   text << Name(c.kind) << " element_size=" << c.element_size << " flags=" << c.flags
        << " shape=" << Join(c.shape);
   if (c.input_view) text << " input=" << ToString(*c.input_view);
@@ -263,6 +330,21 @@ std::string ToString(const Case& c) {
       break;
     case Kind::kReduce:
       text << " reduction=" << c.reduction << " datatype=" << c.datatype;
+      break;
+    case Kind::kConvert:
+      text << " from=" << c.datatype << " to=" << c.output_type;
+      scaling("input_scaling", c.input_scaling);
+      scaling("output_scaling", c.output_scaling);
+      break;
+    case Kind::kGather:
+    case Kind::kScatter:
+      text << " indexing=" << c.indexing << " index_type=" << c.index_type
+           << " indices_shape=" << Join(c.indices_shape) << " axis=" << c.axis
+           << " batch_dims=" << c.batch_dims;
+      break;
+    case Kind::kArgReduce:
+      text << " reduction=" << c.reduction << " datatype=" << c.datatype
+           << " index_type=" << c.index_type << " axis=" << c.axis;
       break;
     default:
       break;

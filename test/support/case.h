@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "stridepack.h"
+#include "stridepack/indexing.h"
 #include "stridepack/view.h"
 
 namespace spk::test {
@@ -33,15 +34,37 @@ enum class Kind {
   kBroadcast,
   kCopy,
   kReduce,
+  kConvert,
+  kGather,
+  kScatter,
+  kArgReduce,
 };
 
-inline constexpr std::array kAllKinds = {Kind::kSlice,        Kind::kStridedSlice, Kind::kPad,
-                                         Kind::kSplit,        Kind::kConcat,       Kind::kTranspose,
-                                         Kind::kDepthToSpace, Kind::kSpaceToDepth, Kind::kTile,
-                                         Kind::kBroadcast,    Kind::kCopy,         Kind::kReduce};
+inline constexpr std::array kAllKinds = {
+    Kind::kSlice,   Kind::kStridedSlice, Kind::kPad,          Kind::kSplit,
+    Kind::kConcat,  Kind::kTranspose,    Kind::kDepthToSpace, Kind::kSpaceToDepth,
+    Kind::kTile,    Kind::kBroadcast,    Kind::kCopy,         Kind::kReduce,
+    Kind::kConvert, Kind::kGather,       Kind::kScatter,      Kind::kArgReduce};
 
 // The name in the API's functions, such as "strided_slice".
 std::string Name(Kind kind);
+// Gather and scatter, whose second input is the indices.
+inline bool TakesIndices(Kind kind) { return kind == Kind::kGather || kind == Kind::kScatter; }
+// Whether create takes the input's datatype, in place of an element size.
+inline bool IsTyped(Kind kind) {
+  return kind == Kind::kReduce || kind == Kind::kConvert || kind == Kind::kArgReduce;
+}
+inline bool HasOwnSetup(Kind kind) {
+  return kind == Kind::kSplit || kind == Kind::kConcat || kind == Kind::kConvert ||
+         TakesIndices(kind);
+}
+
+// One side's scaling in a convert. An array that it lacks is an empty input, and NULL at setup.
+struct Scaling {
+  Shape shape;
+  bool has_scales = true;
+  bool has_zero_points = true;
+};
 
 struct Masks {
   uint32_t begin = 0;
@@ -56,7 +79,7 @@ struct Case {
   Kind kind = Kind::kSlice;
 
   // Arguments of create.
-  size_t element_size = 4;
+  size_t element_size = 4;  // That of `datatype`, if the operator is typed.
   uint32_t flags = 0;
   size_t pieces = 1;
   spk_pad_mode mode = spk_pad_constant;
@@ -66,6 +89,9 @@ struct Case {
   spk_datatype datatype = spk_datatype_f32;
   std::optional<spk_quantization> input_quantization;
   std::optional<spk_quantization> output_quantization;
+  spk_datatype output_type = spk_datatype_f32;  // Convert's `to`.
+  spk_indexing indexing = spk_indexing_axis;
+  spk_datatype index_type = spk_datatype_i32;
 
   // Arguments of reshape.
   Shape shape;
@@ -87,6 +113,10 @@ struct Case {
   std::optional<Ints> perm;
   size_t block_size = 1;
   Ints repeats;
+  std::optional<Scaling> input_scaling;
+  std::optional<Scaling> output_scaling;
+  Shape indices_shape;
+  size_t batch_dims = 0;
 
   // Split's outputs that setup gets as NULL, in ascending order.
   std::vector<size_t> unwanted;
@@ -98,6 +128,9 @@ struct Case {
   Case WithValue(const Bytes& new_value) const;
   Case WithQuantization(spk_quantization input, spk_quantization output) const;
   Case WithInputView(const spk_view& view) const;
+  Case WithScaling(const std::optional<Scaling>& input, const std::optional<Scaling>& output) const;
+  Case WithIndexType(spk_datatype type) const;
+  Case WithKind(Kind new_kind) const;
 
   bool Wants(size_t output) const;
   // Whether this is a pad with `axes`, or with other than one pad for each axis.
@@ -119,6 +152,15 @@ Case Tile(const Shape& shape, const Ints& repeats);
 Case Broadcast(const Shape& shape, const Shape& target_shape);
 Case Copy(const std::optional<spk_view>& input, const std::optional<spk_view>& output);
 Case Reduce(spk_reduction reduction, spk_datatype datatype, const Shape& shape, const Ints& axes);
+Case Convert(spk_datatype from, spk_datatype to, const std::optional<spk_view>& input,
+             const std::optional<spk_view>& output);
+// Between dense tensors.
+Case Convert(spk_datatype from, spk_datatype to, const Shape& shape);
+// WithKind(Kind::kScatter) makes a scatter of these.
+Case Gather(const Shape& shape, const Shape& indices_shape, int64_t axis, size_t batch_dims = 0);
+Case GatherElements(const Shape& shape, const Shape& indices_shape, int64_t axis);
+Case GatherNd(const Shape& shape, const Shape& indices_shape, size_t batch_dims = 0);
+Case ArgReduce(spk_reduction reduction, spk_datatype datatype, const Shape& shape, int64_t axis);
 
 // One call of a view function. Reshape and broadcast take `arguments.target_shape`.
 struct ViewStep {

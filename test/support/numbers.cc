@@ -40,8 +40,8 @@ uint64_t FloatBits(spk_datatype type, double value) {
   return Load<uint32_t>(&single) >> (type == spk_datatype_bf16 ? 16 : 0);
 }
 
-void AppendLittleEndian(uint64_t bits, size_t size, std::vector<uint8_t>& bytes) {
-  for (size_t i = 0; i < size; ++i) bytes.push_back(static_cast<uint8_t>(bits >> (8 * i)));
+void StoreLittleEndian(uint64_t bits, size_t size, uint8_t* bytes) {
+  for (size_t i = 0; i < size; ++i) bytes[i] = static_cast<uint8_t>(bits >> (8 * i));
 }
 
 }  // namespace
@@ -69,6 +69,10 @@ bool IsFloat(spk_datatype type) {
 
 bool IsQuantized(spk_datatype type) {
   return std::count(kQuantizedTypes.begin(), kQuantizedTypes.end(), type) != 0;
+}
+
+bool IsScalable(spk_datatype type) {
+  return std::count(kScalableTypes.begin(), kScalableTypes.end(), type) != 0;
 }
 
 int64_t Lowest(spk_datatype type) {
@@ -120,17 +124,19 @@ int64_t LoadInteger(spk_datatype type, const uint8_t* elements, size_t index) {
 }
 
 std::vector<uint8_t> EncodeFloats(spk_datatype type, const std::vector<double>& values) {
-  std::vector<uint8_t> bytes;
-  for (const double value : values) {
-    AppendLittleEndian(FloatBits(type, RoundTo(type, value)), SizeOf(type), bytes);
+  const size_t size = SizeOf(type);
+  std::vector<uint8_t> bytes(values.size() * size);
+  for (size_t i = 0; i < values.size(); ++i) {
+    StoreLittleEndian(FloatBits(type, RoundTo(type, values[i])), size, &bytes[i * size]);
   }
   return bytes;
 }
 
 std::vector<uint8_t> EncodeIntegers(spk_datatype type, const std::vector<int64_t>& values) {
-  std::vector<uint8_t> bytes;
-  for (const int64_t value : values) {
-    AppendLittleEndian(static_cast<uint64_t>(value), SizeOf(type), bytes);
+  const size_t size = SizeOf(type);
+  std::vector<uint8_t> bytes(values.size() * size);
+  for (size_t i = 0; i < values.size(); ++i) {
+    StoreLittleEndian(static_cast<uint64_t>(values[i]), size, &bytes[i * size]);
   }
   return bytes;
 }

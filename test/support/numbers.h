@@ -1,4 +1,4 @@
-// Elements of a reduction's data types, as numbers.
+// Elements of each data type, as numbers.
 #ifndef STRIDEPACK_TEST_SUPPORT_NUMBERS_H_
 #define STRIDEPACK_TEST_SUPPORT_NUMBERS_H_
 
@@ -16,9 +16,20 @@ constexpr std::array<spk_datatype, 4> kFloatTypes = {spk_datatype_f32, spk_datat
 constexpr std::array<spk_datatype, 4> kQuantizedTypes = {spk_datatype_i8, spk_datatype_u8,
                                                          spk_datatype_i16, spk_datatype_u16};
 
+constexpr std::array<spk_datatype, 2> kIndexTypes = {spk_datatype_i32, spk_datatype_i64};
+// Those that a convert can scale.
+constexpr std::array<spk_datatype, 8> kScalableTypes = {
+    spk_datatype_f32, spk_datatype_f16, spk_datatype_bf16, spk_datatype_i8,
+    spk_datatype_u8,  spk_datatype_i16, spk_datatype_u16,  spk_datatype_i32};
+constexpr std::array<spk_datatype, 11> kAllTypes = {
+    spk_datatype_f32, spk_datatype_f16, spk_datatype_bf16, spk_datatype_f64,
+    spk_datatype_i8,  spk_datatype_u8,  spk_datatype_i32,  spk_datatype_i64,
+    spk_datatype_i16, spk_datatype_u16, spk_datatype_bool};
+
 size_t SizeOf(spk_datatype type);
 bool IsFloat(spk_datatype type);
 bool IsQuantized(spk_datatype type);
+bool IsScalable(spk_datatype type);
 
 // The range of an integer type.
 int64_t Lowest(spk_datatype type);

@@ -2,6 +2,7 @@
 #ifndef STRIDEPACK_TEST_SUPPORT_RANDOM_H_
 #define STRIDEPACK_TEST_SUPPORT_RANDOM_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -33,6 +34,11 @@ class Random {
   template <typename T>
   T Pick(std::initializer_list<T> choices) {
     return choices.begin()[Below(choices.size())];
+  }
+
+  template <typename T, size_t kCount>
+  T Pick(const std::array<T, kCount>& choices) {
+    return choices[Below(kCount)];
   }
 
   template <typename T>

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "test/support/numbers.h"
+#include "test/support/random_indices.h"
 #include "test/support/random_shapes.h"
 #include "test/support/reference.h"
 
@@ -41,6 +42,26 @@ void ChooseReduction(Random& random, Case& c) {
   if (c.reduction == spk_reduce_max || c.reduction == spk_reduce_min || random.OneIn(6)) {
     c.output_quantization = c.input_quantization;
   }
+}
+
+void ChooseConversion(Random& random, Case& c) {
+  const auto any_type = [&] {
+    return random.OneIn(2) ? random.Pick(kAllTypes)
+                           : random.Pick({spk_datatype_f32, spk_datatype_f32, spk_datatype_u8,
+                                          spk_datatype_i8});
+  };
+  c.datatype = any_type();
+  c.output_type = any_type();
+  c.element_size = SizeOf(c.datatype);
+}
+
+void ChooseArgReduction(Random& random, Case& c) {
+  c.datatype = random.OneIn(4) ? spk_datatype_f32 : random.Pick(kAllTypes);
+  c.element_size = SizeOf(c.datatype);
+  c.reduction = random.Pick({spk_reduce_max, spk_reduce_min});
+  c.index_type = random.Pick(kIndexTypes);
+  if (random.OneIn(2)) c.flags = SPK_FLAG_KEEP_DIMS;
+  if (random.OneIn(2)) c.flags |= SPK_FLAG_LAST_INDEX;
 }
 
 Shape AnyShape(Random& random, size_t elements, size_t least_rank = 0) {
@@ -168,6 +189,37 @@ Case ReduceArguments(Random& random, const Case& created, size_t elements) {
   return Reduce(created.reduction, created.datatype, shape, axes);
 }
 
+// Per tensor, along one axis, per row or block, or along any axes.
+Scaling RandomScaling(Random& random, const Shape& shape) {
+  Scaling scaling{Shape(shape.size(), 1), !random.OneIn(8), !random.OneIn(4)};
+  const size_t style = random.Below(4);
+  const size_t chosen = random.Below(std::max<size_t>(shape.size(), 1));
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if ((style == 1 && axis == chosen) || (style == 2 && axis + 1 < shape.size()) ||
+        (style == 3 && random.OneIn(2))) {
+      scaling.shape[axis] = shape[axis];
+    }
+  }
+  return scaling;
+}
+
+Case ConvertArguments(Random& random, const Case& created, size_t elements) {
+  const Case views = random.OneIn(5)
+                         ? Copy(reference::DenseView(AnyShape(random, elements)), std::nullopt)
+                         : CopyArguments(random, elements);
+  const Case c =
+      Convert(created.datatype, created.output_type, views.input_view, views.output_view);
+  return random.OneIn(4) ? c : WithRandomScaling(random, c);
+}
+
+Case ArgReduceArguments(Random& random, const Case& created, size_t elements) {
+  Shape shape = AnyShape(random, elements, 1);
+  const size_t axis = random.OneIn(3) ? shape.size() - 1 : random.Below(shape.size());
+  shape[axis] = std::max<size_t>(shape[axis], 1);
+  return ArgReduce(created.reduction, created.datatype, shape,
+                   RandomAxisName(random, axis, shape.size()));
+}
+
 Case Arguments(Random& random, const Case& created, size_t elements) {
   switch (created.kind) {
     case Kind::kSlice:
@@ -195,6 +247,13 @@ Case Arguments(Random& random, const Case& created, size_t elements) {
       return CopyArguments(random, elements);
     case Kind::kReduce:
       return ReduceArguments(random, created, elements);
+    case Kind::kConvert:
+      return ConvertArguments(random, created, elements);
+    case Kind::kGather:
+    case Kind::kScatter:
+      return RandomGather(random, created, elements);
+    case Kind::kArgReduce:
+      return ArgReduceArguments(random, created, elements);
   }
   std::abort();
 }
@@ -220,15 +279,26 @@ Case RandomOperator(Random& random, Kind kind) {
     if (random.OneIn(3)) c.flags = SPK_FLAG_CLAMP_BACKWARD_BEGIN;
   } else if (kind == Kind::kReduce) {
     ChooseReduction(random, c);
+  } else if (kind == Kind::kConvert) {
+    ChooseConversion(random, c);
+  } else if (TakesIndices(kind)) {
+    c.indexing =
+        random.Pick({spk_indexing_axis, spk_indexing_axis, spk_indexing_elements, spk_indexing_nd});
+    c.index_type = random.Pick(kIndexTypes);
+  } else if (kind == Kind::kArgReduce) {
+    ChooseArgReduction(random, c);
   }
   return c;
 }
 
 Case RandomReshape(Random& random, const Case& created, size_t bytes) {
-  Case c = Arguments(random, created, std::max<size_t>(bytes / created.element_size, 1));
+  const size_t size = std::max(created.element_size,
+                               created.kind == Kind::kConvert ? SizeOf(created.output_type) : 1);
+  Case c = Arguments(random, created, std::max<size_t>(bytes / size, 1));
   c.kind = created.kind;
   c.element_size = created.element_size;
   c.flags = created.flags;
+  c.index_type = created.index_type;
   c.input_quantization = created.input_quantization;
   c.output_quantization = created.output_quantization;
   if ((c.kind == Kind::kPad || c.kind == Kind::kReduce) && random.OneIn(3)) {
@@ -236,6 +306,15 @@ Case RandomReshape(Random& random, const Case& created, size_t bytes) {
   } else if (c.kind == Kind::kPad && random.OneIn(4)) {
     NamePaddedAxes(random, c);
   }
+  return c;
+}
+
+Case WithRandomScaling(Random& random, const Case& convert) {
+  Case c = convert;
+  if (!IsScalable(c.datatype) || !IsScalable(c.output_type)) return c;
+  const size_t sides = random.Between(1, 3);
+  if ((sides & 1) != 0) c.input_scaling = RandomScaling(random, c.shape);
+  if ((sides & 2) != 0) c.output_scaling = RandomScaling(random, c.shape);
   return c;
 }
 

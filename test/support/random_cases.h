@@ -14,6 +14,9 @@ Case RandomOperator(Random& random, Kind kind);
 // gaps in views may make it a few times that. Pad and reduce sometimes get a view.
 Case RandomReshape(Random& random, const Case& created, size_t bytes);
 
+// Gives a convert scalings of any shape on one side or both, if its types allow it.
+Case WithRandomScaling(Random& random, const Case& convert);
+
 Case RandomCase(Random& random, Kind kind, size_t bytes);
 
 }  // namespace spk::test

@@ -6,6 +6,8 @@
 
 #include "test/support/numbers.h"
 #include "test/support/random.h"
+#include "test/support/random_indices.h"
+#include "test/support/random_values.h"
 #include "test/support/reference.h"
 
 namespace spk::test {
@@ -94,18 +96,26 @@ Bytes RandomNumbers(const Case& c, size_t count, Random& random) {
   return bytes;
 }
 
+Bytes RandomInput(const Case& c, size_t input, size_t count, Random& random) {
+  if (c.kind == Kind::kConvert) {
+    if (input == 0) return RandomValues(c.datatype, count, random);
+    return input % 2 == 1 ? RandomScales(count, random) : RandomZeroPoints(count, random);
+  }
+  if (c.kind == Kind::kArgReduce && random.OneIn(3)) return RandomValues(c.datatype, count, random);
+  if (IsTyped(c.kind)) return RandomNumbers(c, count, random);
+  if (TakesIndices(c.kind) && input == 1) return RandomIndices(c, random);
+  Bytes bytes(count * c.element_size);
+  random.Fill(bytes.data(), bytes.size());
+  return bytes;
+}
+
 }  // namespace
 
 Tensors RandomInputs(const Case& c, uint64_t seed) {
   Random random(seed);
   Tensors inputs;
   for (const size_t capacity : reference::InputCapacities(c)) {
-    if (c.kind == Kind::kReduce) {
-      inputs.push_back(RandomNumbers(c, capacity, random));
-    } else {
-      Bytes& bytes = inputs.emplace_back(capacity * c.element_size);
-      random.Fill(bytes.data(), bytes.size());
-    }
+    inputs.push_back(RandomInput(c, inputs.size(), capacity, random));
   }
   return inputs;
 }

@@ -7,7 +7,8 @@
 namespace spk::test {
 
 // Any bytes for data movement. A reduction gets numbers for which its result says something: few
-// NaNs, products that stay in range, and maxima that do not all equal the type's limit.
+// NaNs, products that stay in range, and maxima that do not all equal the type's limit. Indices are
+// in range, unless their axis is empty.
 Tensors RandomInputs(const Case& c, uint64_t seed);
 
 }  // namespace spk::test

@@ -57,8 +57,17 @@ std::optional<std::vector<Shape>> OutputShapes(const Case& c);
 std::vector<size_t> InputCapacities(const Case& c);
 std::vector<size_t> OutputCapacities(const Case& c);
 
+struct Element {
+  size_t size;
+  size_t alignment;
+};
+Element InputElement(const Case& c, size_t input);
+Element OutputElement(const Case& c);
+
 // The case's input view, or that of its dense input.
 spk_view InputView(const Case& c);
+// The same for the output of a copy or a convert.
+spk_view OutputView(const Case& c);
 // The elements that a slice, a strided slice or a transpose selects.
 std::optional<spk_view> SelectedView(const Case& c);
 // The same pad, with an entry of `before` and `after` for each axis in order.
@@ -111,13 +120,68 @@ void ForEachElement(const Transfer& transfer, Visit visit) {
   });
 }
 
-// The whole output buffers of any operator but reduce. Bytes not to be written are `background`.
+// The whole output buffers of an operator that only moves. Bytes not to be written are
+// `background`.
 Tensors Move(const Case& c, const Tensors& inputs, uint8_t background);
 
 // ---- Reductions (reference_reduce.cc) ----
 
 // Describes the first output element that the reduction may not give, or returns "".
 std::string FindWrongResult(const Case& c, const Bytes& input, const Bytes& output);
+
+// ---- Convert (reference_convert.cc) ----
+
+// The view of a scaling's arrays that has an element for each of the tensor's.
+spk_view ScalingView(const Case& c, const std::optional<Scaling>& scaling);
+
+// Describes the first wrong element, or the first byte between elements that is not `background`.
+std::string FindWrongConversion(const Case& c, const Tensors& inputs, const Bytes& output,
+                                uint8_t background);
+
+// Bochs does not. There a tie may give either neighbour.
+bool CpuRoundsHalfTiesToEven();
+
+// ---- Gather, scatter and arg reduce (reference_indexing.cc) ----
+
+// The shape of a gather's output or a scatter's updates, which may be past the limits. Absent if
+// the arguments break a rule of the indexing.
+std::optional<Shape> GatheredShape(const Case& c);
+// The extents that the indices select from, in turn: k for N-d indices, and otherwise one.
+Shape IndexedExtents(const Case& c);
+
+struct BadIndex {
+  size_t position;
+  int64_t value;
+  size_t extent;
+};
+std::optional<BadIndex> FindBadIndex(const Case& c, const Bytes& indices);
+
+// Where each gathered element lies in the tensor. It keeps references to the case and the indices.
+class Selection {
+ public:
+  Selection(const Case& c, const Bytes& indices);
+
+  size_t count() const { return count_; }
+  // This many elements in a row share their index, and are neighbours in the tensor too.
+  size_t row() const { return row_; }
+  size_t Position(size_t ordinal) const;
+
+ private:
+  size_t Index(size_t position, size_t extent) const;
+
+  const Case& case_;
+  const Bytes& indices_;
+  Shape extents_;
+  size_t axis_;
+  size_t count_;
+  size_t row_ = 1;
+  size_t lists_per_batch_ = 1;
+  size_t list_length_ = 1;
+};
+
+// The output of a gather or a scatter. With a bad index it is all `background`.
+Bytes MoveByIndex(const Case& c, const Tensors& inputs, uint8_t background);
+Bytes FindExtremes(const Case& c, const Bytes& input);
 
 }  // namespace spk::test::reference
 

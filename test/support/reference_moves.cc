@@ -84,11 +84,14 @@ Transfer SingleTransfer(const Case& c, const Shape& output) {
     case Kind::kSpaceToDepth:
       return {0, 0, c.shape, DenseAddressing(c.shape), DeepAddressing(c, output)};
     case Kind::kCopy:
-      return {0, 0, output, AddressingOf(InputView(c)),
-              c.output_view ? AddressingOf(*c.output_view) : dense};
+      return {0, 0, output, AddressingOf(InputView(c)), AddressingOf(OutputView(c))};
     case Kind::kSplit:
     case Kind::kConcat:
     case Kind::kReduce:
+    case Kind::kConvert:
+    case Kind::kGather:
+    case Kind::kScatter:
+    case Kind::kArgReduce:
       break;
     case Kind::kSlice:
     case Kind::kStridedSlice:

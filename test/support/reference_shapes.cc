@@ -27,6 +27,7 @@ size_t Quotient(size_t a, size_t b) { return a != kRefused && a % b == 0 ? a / b
 
 uint32_t AllowedFlags(Kind kind) {
   if (kind == Kind::kReduce) return SPK_FLAG_KEEP_DIMS | SPK_FLAG_NO_AXES_MEANS_ALL;
+  if (kind == Kind::kArgReduce) return SPK_FLAG_KEEP_DIMS | SPK_FLAG_LAST_INDEX;
   if (kind == Kind::kStridedSlice) return SPK_FLAG_CLAMP_BACKWARD_BEGIN;
   if (kind == Kind::kPad) return SPK_FLAG_UNBOUNDED_MIRROR;
   return kind == Kind::kSplit ? SPK_FLAG_UNEVEN_SPLIT : 0;
@@ -165,8 +166,8 @@ bool FitsInMemory(const spk_view& view, size_t element_size) {
 Shape CopyShape(const Case& c) {
   if (!c.output_view) return c.input_view ? c.shape : Shape{kRefused};
   const spk_view& output = *c.output_view;
-  const bool valid =
-      FitsInMemory(output, c.element_size) && IsWritable(output) && ShapeOf(output) == c.shape;
+  const bool valid = FitsInMemory(output, OutputElement(c).size) && IsWritable(output) &&
+                     ShapeOf(output) == c.shape;
   return valid ? c.shape : Shape{kRefused};
 }
 
@@ -180,6 +181,38 @@ Shape ReducedShape(const Case& c) {
     if (!reduced[axis]) shape.push_back(c.shape[axis]);
     if (reduced[axis] && (c.flags & SPK_FLAG_KEEP_DIMS) != 0) shape.push_back(1);
   }
+  return shape;
+}
+
+bool CanScale(const Case& c, const Scaling& scaling) {
+  for (size_t axis = 0; axis < c.shape.size(); ++axis) {
+    if (scaling.shape[axis] != 1 && scaling.shape[axis] != c.shape[axis]) return false;
+  }
+  return IsScalable(c.datatype) && IsScalable(c.output_type) &&
+         (IsEmpty(c.shape) || IsValid(scaling.shape, sizeof(float)));
+}
+
+Shape ConvertShape(const Case& c) {
+  if (c.input_scaling && !CanScale(c, *c.input_scaling)) return {kRefused};
+  if (c.output_scaling && !CanScale(c, *c.output_scaling)) return {kRefused};
+  return CopyShape(c);
+}
+
+Shape IndexedShape(const Case& c) {
+  const std::optional<Shape> gathered = GatheredShape(c);
+  if (!gathered || !IsValid(*gathered, c.element_size) ||
+      !IsValid(c.indices_shape, SizeOf(c.index_type))) {
+    return {kRefused};
+  }
+  return c.kind == Kind::kGather ? *gathered : c.shape;
+}
+
+Shape ArgReducedShape(const Case& c) {
+  const std::optional<size_t> axis = ResolveAxis(c.axis, c.shape.size());
+  if (!axis) return {kRefused};
+  const Shape shape = ReducedShape(c.WithAxes({c.axis}));
+  const auto last = static_cast<int64_t>(c.shape[*axis]) - 1;
+  if (last > Highest(c.index_type) || (last < 0 && !IsEmpty(shape))) return {kRefused};
   return shape;
 }
 
@@ -200,6 +233,13 @@ Shape SingleOutputShape(const Case& c) {
       return CopyShape(c);
     case Kind::kReduce:
       return ReducedShape(c);
+    case Kind::kConvert:
+      return ConvertShape(c);
+    case Kind::kGather:
+    case Kind::kScatter:
+      return IndexedShape(c);
+    case Kind::kArgReduce:
+      return ArgReducedShape(c);
     case Kind::kSplit:
       break;
     case Kind::kSlice:
@@ -222,6 +262,9 @@ std::vector<size_t> ElementCounts(const std::vector<Shape>& shapes) {
 bool CanCreate(const Case& c) {
   if ((c.flags & ~AllowedFlags(c.kind)) != 0) return false;
   if (c.kind == Kind::kReduce) return CanCreateReduce(c);
+  if (c.index_type != spk_datatype_i32 && c.index_type != spk_datatype_i64) return false;
+  if (c.kind == Kind::kArgReduce)
+    return c.reduction == spk_reduce_max || c.reduction == spk_reduce_min;
   return c.element_size >= 1 && c.element_size <= SPK_MAX_ELEMENT_SIZE && c.pieces >= 1 &&
          c.pieces <= SPK_MAX_PIECES;
 }
@@ -232,20 +275,44 @@ std::optional<std::vector<Shape>> OutputShapes(const Case& c) {
   std::vector<Shape> shapes =
       c.kind == Kind::kSplit ? SplitShapes(c) : std::vector<Shape>{SingleOutputShape(c)};
   for (const Shape& shape : shapes) {
-    if (!IsValid(shape, c.element_size)) return std::nullopt;
+    if (!IsValid(shape, OutputElement(c).size)) return std::nullopt;
   }
   return shapes;
 }
 
 std::vector<size_t> InputCapacities(const Case& c) {
   if (c.kind == Kind::kConcat) return ElementCounts(c.shapes);
-  return {InputView(c).capacity};
+  if (TakesIndices(c.kind)) {
+    return ElementCounts(
+        {c.kind == Kind::kGather ? c.shape : GatheredShape(c).value(), c.indices_shape});
+  }
+  std::vector<size_t> capacities = {InputView(c).capacity};
+  if (c.kind != Kind::kConvert) return capacities;
+  for (const std::optional<Scaling>& scaling : {c.input_scaling, c.output_scaling}) {
+    capacities.push_back(scaling && scaling->has_scales ? ElementCount(scaling->shape) : 0);
+    capacities.push_back(scaling && scaling->has_zero_points ? ElementCount(scaling->shape) : 0);
+  }
+  return capacities;
 }
 
 std::vector<size_t> OutputCapacities(const Case& c) {
   if (c.output_view) return {c.output_view->capacity};
   return ElementCounts(OutputShapes(c).value());
 }
+
+Element InputElement(const Case& c, size_t input) {
+  if (input != 0 && c.kind == Kind::kConvert) return {sizeof(float), sizeof(float)};
+  if (input != 0 && TakesIndices(c.kind)) return {SizeOf(c.index_type), SizeOf(c.index_type)};
+  return {c.element_size, IsTyped(c.kind) ? c.element_size : 1};
+}
+
+Element OutputElement(const Case& c) {
+  if (c.kind == Kind::kConvert) return {SizeOf(c.output_type), SizeOf(c.output_type)};
+  if (c.kind == Kind::kArgReduce) return {SizeOf(c.index_type), SizeOf(c.index_type)};
+  return InputElement(c, 0);
+}
+
+spk_view OutputView(const Case& c) { return c.output_view ? *c.output_view : DenseView(c.shape); }
 
 spk_view InputView(const Case& c) { return c.input_view ? *c.input_view : DenseView(c.shape); }
 

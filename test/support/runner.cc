@@ -9,7 +9,6 @@
 #include "test/support/calls.h"
 #include "test/support/crash_note.h"
 #include "test/support/random_inputs.h"
-#include "test/support/reference.h"
 
 namespace spk::test {
 namespace {
@@ -49,6 +48,32 @@ std::string FindWrongByte(const Tensors& outputs, const Tensors& expected) {
   return "";
 }
 
+std::string FindWrongOutput(const Case& c, const Tensors& inputs, const Tensors& outputs) {
+  constexpr uint8_t kBackground = GuardedBuffer::kCanary;
+  switch (c.kind) {
+    case Kind::kReduce:
+      return reference::FindWrongResult(c, inputs[0], outputs[0]);
+    case Kind::kConvert:
+      return reference::FindWrongConversion(c, inputs, outputs[0], kBackground);
+    case Kind::kGather:
+    case Kind::kScatter:
+      return FindWrongByte(outputs, {reference::MoveByIndex(c, inputs, kBackground)});
+    case Kind::kArgReduce:
+      return FindWrongByte(outputs, {reference::FindExtremes(c, inputs[0])});
+    default:
+      return FindWrongByte(outputs, reference::Move(c, inputs, kBackground));
+  }
+}
+
+// Whether the last message has `number`, and not only as a part of another.
+bool MessageHas(const std::string& number) {
+  std::string numbers = std::string(spk_get_error_message()) + ' ';
+  for (char& letter : numbers) {
+    if (letter != '-' && (letter < '0' || letter > '9')) letter = ' ';
+  }
+  return numbers.find(' ' + number + ' ') != std::string::npos;
+}
+
 std::string InCase(const std::string& fault, const Case& c) {
   return fault.empty() ? "" : fault + " in " + ToString(c);
 }
@@ -67,14 +92,16 @@ Placement RandomPlacement(Random& random) {
   return {random.Pick({Guard::kEnd, Guard::kStart}), misalignment(), misalignment()};
 }
 
-Buffers::Side::Side(const std::vector<size_t>& capacities, const Case& c, Guard guard,
+Buffers::Side::Side(const std::vector<size_t>& capacities,
+                    const std::function<reference::Element(size_t)>& element_of, Guard guard,
                     size_t misalignment) {
-  if (c.kind == Kind::kReduce) misalignment *= c.element_size;
-  for (const size_t capacity : capacities) sizes.push_back(capacity * c.element_size);
+  for (size_t i = 0; i < capacities.size(); ++i)
+    sizes.push_back(capacities[i] * element_of(i).size);
   constexpr size_t kMostMappings = 128;
   if (sizes.size() <= kMostMappings) {
-    for (const size_t size : sizes) {
-      pointers.push_back(buffers.emplace_back(size, guard, misalignment).data());
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      pointers.push_back(
+          buffers.emplace_back(sizes[i], guard, misalignment * element_of(i).alignment).data());
     }
     return;
   }
@@ -95,8 +122,12 @@ Tensors Buffers::Side::Read() const {
 Buffers::Buffers(const Case& c, const Tensors& inputs, const Placement& placement)
     : kind_(c.kind),
       unwanted_(c.unwanted),
-      inputs_(reference::InputCapacities(c), c, placement.guard, placement.input_misalignment),
-      outputs_(reference::OutputCapacities(c), c, placement.guard, placement.output_misalignment) {
+      inputs_(
+          reference::InputCapacities(c), [&](size_t i) { return reference::InputElement(c, i); },
+          placement.guard, placement.input_misalignment),
+      outputs_(
+          reference::OutputCapacities(c), [&](size_t) { return reference::OutputElement(c); },
+          placement.guard, placement.output_misalignment) {
   WriteInputs(inputs);
 }
 
@@ -151,35 +182,50 @@ std::string CheckReshape(spk_operator_t op, const Case& c) {
   return InCase(FindWrongShape(op, c, status), c);
 }
 
-std::string CheckOutputs(const Case& c, const Tensors& inputs, const Tensors& outputs) {
-  return InCase(c.kind == Kind::kReduce
-                    ? reference::FindWrongResult(c, inputs[0], outputs[0])
-                    : FindWrongByte(outputs, reference::Move(c, inputs, GuardedBuffer::kCanary)),
+std::string CheckRunStatus(const Case& c, const Tensors& inputs, spk_status status) {
+  const std::optional<reference::BadIndex> bad =
+      TakesIndices(c.kind) ? reference::FindBadIndex(c, inputs[1]) : std::nullopt;
+  if (!bad) return status == spk_status_success ? "" : InCase(Refusal(), c);
+  const std::string position = std::to_string(bad->position);
+  const std::string value = std::to_string(bad->value);
+  const std::string extent = std::to_string(bad->extent);
+  const bool refused = status == spk_status_invalid_parameter;
+  if (refused && MessageHas(position) && MessageHas(value) && MessageHas(extent)) return "";
+  return InCase((refused ? Refusal() : "status " + std::to_string(status)) + ", where index " +
+                    position + " is " + value + " for an extent of " + extent,
                 c);
 }
 
+std::string CheckOutputs(const Case& c, const Tensors& inputs, const Tensors& outputs) {
+  return InCase(FindWrongOutput(c, inputs, outputs), c);
+}
+
 Outcome Execute(spk_operator_t op, const Case& c, const Tensors& inputs, const Launcher& launch,
-                const Placement& placement) {
+                const Placement& placement, const Tensors& old_outputs) {
   if (op == nullptr) return {InCase(Refusal(), c), {}};
   const CrashNote note([&] { return InCase("a memory fault", c) + Circumstances(op, placement); });
   if (std::string fault = CheckReshape(op, c); !fault.empty()) return {fault, {}};
   const Buffers buffers(c, inputs, placement);
-  if (buffers.SetUp(op) != spk_status_success || launch(op) != spk_status_success) {
-    return {InCase(Refusal(), c), {}};
-  }
+  buffers.WriteOutputs(old_outputs);
+  if (buffers.SetUp(op) != spk_status_success) return {InCase(Refusal(), c), {}};
+  if (std::string fault = CheckRunStatus(c, inputs, launch(op)); !fault.empty()) return {fault, {}};
   if (!buffers.CanariesIntact()) return {InCase("a byte outside the buffers changed", c), {}};
   if (!buffers.InputsAre(inputs)) return {InCase("an input changed", c), {}};
   return {"", buffers.Outputs()};
 }
 
-std::string Check(spk_operator_t op, const Case& c, const Launcher& launch, Random& random) {
-  if (!reference::OutputShapes(c)) return InCase("the reference refuses the arguments", c);
-  const Tensors inputs = RandomInputs(c, random.Bits());
+std::string CheckInputs(spk_operator_t op, const Case& c, const Tensors& inputs,
+                        const Launcher& launch, Random& random) {
   const Placement placement = RandomPlacement(random);
   Outcome outcome = Execute(op, c, inputs, launch, placement);
   if (outcome.fault.empty()) outcome.fault = CheckOutputs(c, inputs, outcome.outputs);
   if (outcome.fault.empty()) return "";
   return outcome.fault + Circumstances(op, placement);
+}
+
+std::string Check(spk_operator_t op, const Case& c, const Launcher& launch, Random& random) {
+  if (!reference::OutputShapes(c)) return InCase("the reference refuses the arguments", c);
+  return CheckInputs(op, c, RandomInputs(c, random.Bits()), launch, random);
 }
 
 std::string Check(const Case& c, const Launcher& launch, Random& random) {

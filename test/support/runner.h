@@ -10,12 +10,13 @@
 #include "test/support/executors.h"
 #include "test/support/guarded_buffer.h"
 #include "test/support/random.h"
+#include "test/support/reference.h"
 
 namespace spk::test {
 
 struct Placement {
   Guard guard = Guard::kEnd;
-  // In bytes, or for a reduction in elements.
+  // In units of each buffer's alignment.
   size_t input_misalignment = 0;
   size_t output_misalignment = 0;
 };
@@ -41,7 +42,9 @@ class Buffers {
 
  private:
   struct Side {
-    Side(const std::vector<size_t>& capacities, const Case& c, Guard guard, size_t misalignment);
+    Side(const std::vector<size_t>& capacities,
+         const std::function<reference::Element(size_t)>& element_of, Guard guard,
+         size_t misalignment);
     Tensors Read() const;
     void Write(const Tensors& tensors) const;
     std::vector<void*> Arguments(const std::vector<size_t>& unwanted = {}) const;
@@ -60,6 +63,9 @@ class Buffers {
 // Reshapes, and checks the refusal, or the output shapes and that the plan has a description.
 std::string CheckReshape(spk_operator_t op, const Case& c);
 
+// Checks what a run or an apply returned: success, or for a bad index a refusal that names it.
+std::string CheckRunStatus(const Case& c, const Tensors& inputs, spk_status status);
+
 // Compares whole output buffers, whose unwritten bytes must still be canaries.
 std::string CheckOutputs(const Case& c, const Tensors& inputs, const Tensors& outputs);
 
@@ -69,10 +75,15 @@ struct Outcome {
 };
 
 // Reshapes, sets up and runs a case that must be valid, and checks all but the outputs' values.
+// The outputs start as `old_outputs`, if there are any.
 Outcome Execute(spk_operator_t op, const Case& c, const Tensors& inputs,
-                const Launcher& launch = OnPool(0), const Placement& placement = {});
+                const Launcher& launch = OnPool(0), const Placement& placement = {},
+                const Tensors& old_outputs = {});
 
-// Execute and CheckOutputs, on random inputs at a random placement.
+// Execute and CheckOutputs, at a random placement.
+std::string CheckInputs(spk_operator_t op, const Case& c, const Tensors& inputs,
+                        const Launcher& launch, Random& random);
+// The same on random inputs.
 std::string Check(spk_operator_t op, const Case& c, const Launcher& launch, Random& random);
 // The same on a new operator.
 std::string Check(const Case& c, const Launcher& launch, Random& random);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "test/support/normalizer_checks.h"
+#include "test/support/numbers.h"
 #include "test/support/random_shapes.h"
 #include "test/support/reference.h"
 #include "test/support/runner.h"
@@ -47,6 +48,7 @@ class Numbers {
   void Add(std::optional<T>& value) {
     if (value) Add(*value);
   }
+  void Add(Scaling& scaling) { Add(scaling.shape); }
   void Add(spk_view& view) {
     for (size_t axis = 0; axis < view.rank; ++axis) {
       Add(view.shape[axis]);
@@ -99,8 +101,12 @@ void DistortCreate(Random& random, Case& c) {
   if (c.kind == Kind::kPad) c.flags &= ~uint32_t{SPK_FLAG_BORDERS_ONLY};
   if (c.kind == Kind::kSplit || c.kind == Kind::kConcat)
     return Distort(random, c.element_size, c.pieces);
-  if (c.kind != Kind::kReduce) return Distort(random, c.element_size);
+  if ((TakesIndices(c.kind) || c.kind == Kind::kArgReduce) && random.OneIn(2)) {
+    c.index_type = random.Pick(kAllTypes);
+  }
+  if (!IsTyped(c.kind)) return Distort(random, c.element_size);
   c.reduction = static_cast<spk_reduction>(random.Between(0, spk_reduce_l2));
+  if (c.kind != Kind::kReduce) return;
   for (auto* quantization : {&c.input_quantization, &c.output_quantization}) {
     if (random.OneIn(2)) continue;
     spk_quantization& q = quantization->emplace();
@@ -113,8 +119,11 @@ void DistortCreate(Random& random, Case& c) {
 void DistortReshape(Random& random, Case& c) {
   Numbers numbers;
   numbers.AddAll(c.shapes, c.target_shape, c.input_view, c.output_view, c.offsets, c.sizes, c.begin,
-                 c.end, c.strides, c.axes, c.before, c.after, c.perm, c.repeats);
-  if (c.kind == Kind::kSplit || c.kind == Kind::kConcat) numbers.Add(c.axis);
+                 c.end, c.strides, c.axes, c.before, c.after, c.perm, c.repeats, c.input_scaling,
+                 c.output_scaling, c.indices_shape);
+  if (TakesIndices(c.kind)) numbers.AddAll(c.axis, c.batch_dims);
+  if (c.kind == Kind::kSplit || c.kind == Kind::kConcat || c.kind == Kind::kArgReduce)
+    numbers.Add(c.axis);
   if (c.kind == Kind::kDepthToSpace || c.kind == Kind::kSpaceToDepth) numbers.Add(c.block_size);
   if (c.shapes.empty() && !c.input_view && !c.output_view) numbers.Add(c.shape);
   numbers.Distort(random);
@@ -122,6 +131,19 @@ void DistortReshape(Random& random, Case& c) {
   if (!c.shapes.empty()) c.shape = c.shapes.front();
   if (c.output_view) c.shape = ShapeOf(*c.output_view);
   if (c.input_view) c.shape = ShapeOf(*c.input_view);
+}
+
+void DistortIndices(Random& random, const Case& c, Bytes& indices) {
+  const size_t size = SizeOf(c.index_type);
+  const Shape extents = reference::IndexedExtents(c);
+  for (size_t changes = indices.empty() ? 0 : random.Between(1, 3); changes > 0; --changes) {
+    const size_t i = random.Below(indices.size() / size);
+    const auto old = static_cast<uint64_t>(LoadInteger(c.index_type, indices.data(), i));
+    const uint64_t extent = extents[i % extents.size()];
+    const uint64_t wild = Wild(random, random.Pick({old, extent, 0 - extent}));
+    std::copy_n(EncodeIntegers(c.index_type, {static_cast<int64_t>(wild)}).begin(), size,
+                &indices[i * size]);
+  }
 }
 
 bool IsRunnable(const Case& c) {

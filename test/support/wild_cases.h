@@ -13,6 +13,9 @@ namespace spk::test {
 void DistortCreate(Random& random, Case& c);
 void DistortReshape(Random& random, Case& c);
 
+// Puts wild numbers in a few places of a gather's or a scatter's indices.
+void DistortIndices(Random& random, const Case& c, Bytes& indices);
+
 // Whether the case is valid, and small enough to run.
 bool IsRunnable(const Case& c);
 

@@ -5,7 +5,9 @@
 #include <cstdlib>
 
 #include "test/support/calls.h"
+#include "test/support/numbers.h"
 #include "test/support/random_cases.h"
+#include "test/support/random_indices.h"
 #include "test/support/random_inputs.h"
 #include "test/support/runner.h"
 
@@ -72,14 +74,47 @@ TEST(Concurrency, ManyPools) {
 }
 
 // No two neighbouring tasks are ordered, so a race between them shows however they are scheduled.
-TEST(Concurrency, TasksOnTheHostsThreads) {
+Launcher OnThreadsInTurn() {
   constexpr size_t kThreads = 5;
-  const Launcher launch = OnExecutor(kThreads, [](size_t count, const Task& task) {
+  return OnExecutor(kThreads, [](size_t count, const Task& task) {
     OnThreads(kThreads, [&](size_t first) {
       for (size_t i = first; i < count; i += kThreads) task(i);
     });
   });
-  for (size_t i = ScaledByEffort(10); i > 0; --i) CheckEachKind(20 + i, launch);
+}
+
+TEST(Concurrency, TasksOnTheHostsThreads) {
+  for (size_t i = ScaledByEffort(10); i > 0; --i) CheckEachKind(20 + i, OnThreadsInTurn());
+}
+
+TEST(Concurrency, TheLastOfDuplicateUpdatesWins) {
+  Random random(VariedSeed(6));
+  const Launcher pool = OnPool(3);
+  for (const Case& gather :
+       {Gather({5000}, {100000}, 0), Gather({40, 64}, {2000}, 0), Gather({4, 20000}, {9}, 0),
+        Gather({3000, 8}, {40}, 1), GatherElements({40, 64}, {2000, 64}, 0),
+        GatherElements({3, 500}, {3, 40000}, 1), GatherNd({9, 7, 16}, {8000, 2})}) {
+    for (const Pattern pattern : {Pattern::kAny, Pattern::kFew, Pattern::kRepeating}) {
+      const Case c = gather.WithKind(Kind::kScatter).WithIndexType(random.Pick(kIndexTypes));
+      Tensors inputs = RandomInputs(c, random.Bits());
+      inputs[1] = EncodeIntegers(c.index_type, IndicesWith(pattern, false, c, random));
+      const Launcher launch = pattern == Pattern::kFew ? pool : OnThreadsInTurn();
+      EXPECT_EQ(CheckInputs(Operator(c).get(), c, inputs, launch, random), "");
+    }
+  }
+}
+
+// Other threads may find them, but the message is the caller's and names the first.
+TEST(Concurrency, BadIndicesInSeveralTasks) {
+  Random random(VariedSeed(7));
+  Ints indices(300000);
+  for (size_t i = 123456; i < indices.size(); i += 9999) indices[i] = static_cast<int64_t>(i) + 1;
+  for (const Kind kind : {Kind::kGather, Kind::kScatter}) {
+    const Case c = Gather({1000}, {indices.size()}, 0).WithKind(kind);
+    Tensors inputs = RandomInputs(c, 1);
+    inputs[1] = EncodeIntegers(c.index_type, indices);
+    EXPECT_EQ(CheckInputs(Operator(c).get(), c, inputs, OnThreadsInTurn(), random), "");
+  }
 }
 
 TEST(Concurrency, EachThreadHasItsOwnMessage) {
