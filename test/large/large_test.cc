@@ -7,6 +7,7 @@
 
 #include "test/support/calls.h"
 #include "test/support/numbers.h"
+#include "test/support/random_values.h"
 #include "test/support/reference.h"
 #include "test/support/runner.h"
 
@@ -51,9 +52,16 @@ std::vector<uint8_t*> Place(const GuardedBuffer& buffer, const std::vector<size_
 }
 
 struct Placed {
-  explicit Placed(const Case& c)
-      : inputs(Place(Memory::Get().input, reference::InputCapacities(c), c.element_size)),
-        outputs(Place(Memory::Get().output, reference::OutputCapacities(c), c.element_size)) {}
+  // `others` are the last inputs, such as indices or scales. They stay where they are.
+  explicit Placed(const Case& c, Tensors* others = nullptr)
+      : outputs(Place(Memory::Get().output, reference::OutputCapacities(c),
+                      reference::OutputElement(c).size)) {
+    std::vector<size_t> counts = reference::InputCapacities(c);
+    if (others != nullptr) counts.resize(counts.size() - others->size());
+    inputs = Place(Memory::Get().input, counts, c.element_size);
+    if (others == nullptr) return;
+    for (Bytes& other : *others) inputs.push_back(other.empty() ? nullptr : other.data());
+  }
 
   std::vector<uint8_t*> inputs;
   std::vector<uint8_t*> outputs;
@@ -121,6 +129,59 @@ class LargeMoves : public testing::Test {
     });
     EXPECT_GT(samples, 0U);
     EXPECT_EQ(wrong, 0U) << "of " << samples << " samples";
+  }
+
+  // The samples, each with its own scales and zero points, make a small case for the reference.
+  static void ExpectConverted(const Case& c) {
+    SCOPED_TRACE(ToString(c));
+    Random random(2);
+    const std::vector<size_t> counts = reference::InputCapacities(c);
+    Tensors factors = {RandomScales(counts[1], random), RandomZeroPoints(counts[2], random),
+                       RandomScales(counts[3], random), RandomZeroPoints(counts[4], random)};
+    const Placed placed(c, &factors);
+    ASSERT_NO_FATAL_FAILURE(RunInBoundedMemory(c, placed));
+    const auto sample = [&](const uint8_t* data, const spk_view& view, size_t size) {
+      Bytes samples;
+      if (data == nullptr) return samples;
+      const reference::Addressing addressing = reference::AddressingOf(view);
+      ForEachSample(ElementCount(c.shape), [&](size_t ordinal) {
+        const uint8_t* element = data + Locate(addressing, c.shape, ordinal) * size;
+        samples.insert(samples.end(), element, element + size);
+      });
+      return samples;
+    };
+    Tensors inputs = {sample(placed.inputs[0], reference::InputView(c), c.element_size)};
+    for (size_t i = 1; i < counts.size(); ++i) {
+      inputs.push_back(sample(placed.inputs[i],
+                              reference::ScalingView(c, i < 3 ? c.input_scaling : c.output_scaling),
+                              sizeof(float)));
+    }
+    Case small = Convert(c.datatype, c.output_type, {inputs[0].size() / c.element_size});
+    if (c.input_scaling) small.input_scaling = Scaling{small.shape};
+    if (c.output_scaling) small.output_scaling = Scaling{small.shape};
+    EXPECT_EQ(
+        CheckOutputs(small, inputs,
+                     {sample(placed.outputs[0], reference::OutputView(c), SizeOf(c.output_type))}),
+        "");
+  }
+
+  // Both ways, on bytes. The indices must name no element twice.
+  static void ExpectIndexed(const Case& gather, const Ints& indices,
+                            spk_datatype type = spk_datatype_i64) {
+    for (const Kind kind : {Kind::kGather, Kind::kScatter}) {
+      const Case c = gather.WithKind(kind).WithElementSize(1).WithIndexType(type);
+      SCOPED_TRACE(ToString(c));
+      Tensors encoded = {EncodeIntegers(type, indices)};
+      const Placed placed(c, &encoded);
+      ASSERT_NO_FATAL_FAILURE(RunInBoundedMemory(c, placed));
+      const uint8_t* tensor = kind == Kind::kGather ? placed.inputs[0] : placed.outputs[0];
+      const uint8_t* gathered = kind == Kind::kGather ? placed.outputs[0] : placed.inputs[0];
+      const reference::Selection selection(c, encoded[0]);
+      size_t wrong = 0;
+      ForEachSample(selection.count(),
+                    [&](size_t i) { wrong += gathered[i] != tensor[selection.Position(i)]; });
+      EXPECT_EQ(wrong, 0U);
+    }
   }
 };
 
@@ -190,6 +251,30 @@ TEST_F(LargeMoves, Copy) {
       Copy(View({2, 5000}, {k4G, 1}, 0, kLong), View({2, 5000}, {-int64_t{k4G}, 1}, k4G, kLong)));
 }
 
+TEST_F(LargeMoves, Convert) {
+  const auto u8 = spk_datatype_u8;
+  const auto f32 = spk_datatype_f32;
+  ExpectConverted(Convert(u8, spk_datatype_i8, {kLong}).WithScaling(Scaling{{1}}, Scaling{{1}}));
+  ExpectConverted(Convert(f32, spk_datatype_f16, {k4G / 4 + 5}));
+  constexpr size_t kPixels = k4G / 12 + 5;
+  ExpectConverted(Convert(u8, f32, View({3, kPixels}, {1, 3}, 0, 3 * kPixels), std::nullopt)
+                      .WithScaling(Scaling{{3, 1}}, {}));
+  ExpectConverted(Convert(u8, spk_datatype_i8, View({2, 5000}, {-int64_t{k4G}, 1}, k4G, kLong),
+                          View({2, 5000}, {k4G, 1}, 0, kLong))
+                      .WithScaling({}, Scaling{{2, 1}}));
+}
+
+TEST_F(LargeMoves, GatherAndScatter) {
+  constexpr auto kPast = static_cast<int64_t>(k4G);
+  const Ints far = {kPast + 1, 1, -2, kPast / 2, -kPast - 9, kPast - 1, kPast, 0, kPast + 77};
+  ExpectIndexed(Gather({kLong}, {far.size()}, 0), far);
+  ExpectIndexed(Gather({kLong}, {5}, 0), {INT32_MAX, INT32_MIN, -1, 0, -77}, spk_datatype_i32);
+  ExpectIndexed(GatherElements({kLong / 3, 3}, {2, 2}, 0), {-1, 0, 5, -2}, spk_datatype_i32);
+  ExpectIndexed(GatherNd({2, kLong / 2}, {3, 2}), {1, -1, 0, -1, -1, INT32_MAX}, spk_datatype_i32);
+  ExpectIndexed(Gather({2, kLong / 2}, {2}, 0), {1, 0});
+  ExpectIndexed(Gather({kLong / 15, 3, 5}, {3}, 1), {2, 0, 1});
+}
+
 // The input is all `fill`, but for a last element of `last`.
 Bytes ReduceFilled(const Case& c, const Bytes& fill, const Bytes& last) {
   const Placed placed(c);
@@ -202,13 +287,13 @@ Bytes ReduceFilled(const Case& c, const Bytes& fill, const Bytes& last) {
   RunInBoundedMemory(c, placed);
   // Every result but the last equals the first, which is enough to return.
   const uint8_t* results = placed.outputs[0];
-  const size_t before_last = (reference::OutputCapacities(c)[0] - 1) * c.element_size;
+  const size_t size = reference::OutputElement(c).size;
+  const size_t before_last = (reference::OutputCapacities(c)[0] - 1) * size;
   if (before_last != 0) {
-    EXPECT_EQ(std::memcmp(results, results + c.element_size, before_last - c.element_size), 0);
+    EXPECT_EQ(std::memcmp(results, results + size, before_last - size), 0);
   }
-  Bytes first_and_last(results, results + c.element_size);
-  first_and_last.insert(first_and_last.end(), results + before_last,
-                        results + before_last + c.element_size);
+  Bytes first_and_last(results, results + size);
+  first_and_last.insert(first_and_last.end(), results + before_last, results + before_last + size);
   return first_and_last;
 }
 
@@ -238,6 +323,19 @@ TEST(LargeReductions, FloatsKeepTheErrorBound) {
           << ToString(c);
     }
   }
+}
+
+TEST(LargeReductions, ArgMaxFindsTheLastElement) {
+  const auto expect = [](const Shape& shape, int64_t axis, spk_datatype index_type,
+                         const Ints& first_and_last) {
+    const Case c =
+        ArgReduce(spk_reduce_max, spk_datatype_u8, shape, axis).WithIndexType(index_type);
+    EXPECT_EQ(ReduceFilled(c, {3}, {9}), EncodeIntegers(index_type, first_and_last)) << ToString(c);
+  };
+  expect({kLong}, 0, spk_datatype_i64, {kLong - 1, kLong - 1});
+  expect({2, k2G}, 1, spk_datatype_i32, {0, INT32_MAX});
+  expect({kLong / 30, 30}, 1, spk_datatype_i32, {0, 29});
+  expect({30, kLong / 30}, 0, spk_datatype_i64, {0, 29});
 }
 
 // A view can repeat an element more often than memory could hold it.

@@ -33,9 +33,11 @@ struct Tensor {
 };
 
 Tensor ReadTensor(const fs::path& path) {
-  static const std::map<int, spk_datatype> types = {{onnx::TensorProto::FLOAT, spk_datatype_f32},
-                                                    {onnx::TensorProto::INT32, spk_datatype_i32},
-                                                    {onnx::TensorProto::INT64, spk_datatype_i64}};
+  static const std::map<int, spk_datatype> types = {
+      {onnx::TensorProto::FLOAT, spk_datatype_f32},  {onnx::TensorProto::FLOAT16, spk_datatype_f16},
+      {onnx::TensorProto::DOUBLE, spk_datatype_f64}, {onnx::TensorProto::INT8, spk_datatype_i8},
+      {onnx::TensorProto::UINT8, spk_datatype_u8},   {onnx::TensorProto::UINT16, spk_datatype_u16},
+      {onnx::TensorProto::INT32, spk_datatype_i32},  {onnx::TensorProto::INT64, spk_datatype_i64}};
   const auto proto = Parse<onnx::TensorProto>(path);
   return {Shape(proto.dims().begin(), proto.dims().end()), types.at(proto.data_type()),
           Bytes(proto.raw_data().begin(), proto.raw_data().end())};
@@ -91,19 +93,43 @@ struct Node {
   std::vector<Tensor> outputs;
 };
 
+// The node's inputs, in the order and the types that the operator takes.
+Tensors InputsOf(const Node& node, const Case& c) {
+  if (c.kind == Kind::kScatter) return {node.inputs[2].bytes, node.inputs[1].bytes};
+  Tensors inputs(reference::InputCapacities(c).size());
+  if (c.kind != Kind::kConvert) {
+    for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = node.inputs[i].bytes;
+    return inputs;
+  }
+  inputs[0] = node.inputs[0].bytes;
+  const size_t scales = c.input_scaling ? 1 : 3;
+  if (node.inputs.size() > 1) inputs[scales] = node.inputs[1].bytes;
+  if (const std::optional<Ints> zero_points = node.List("", 2)) {
+    inputs[scales + 1] = EncodeFloats(spk_datatype_f32, {zero_points->begin(), zero_points->end()});
+  }
+  return inputs;
+}
+
 void ExpectOutputs(const Node& node, const Case& untyped) {
   const Case c = untyped.WithElementSize(SizeOf(node.inputs[0].type));
-  Tensors inputs;
-  for (size_t i = 0; i < std::max<size_t>(c.shapes.size(), 1); ++i)
-    inputs.push_back(node.inputs[i].bytes);
+  const Tensors old_outputs = c.kind == Kind::kScatter ? Tensors{node.inputs[0].bytes} : Tensors{};
   const Operator op(c);
-  const Outcome outcome = Execute(op.get(), c, inputs);
+  const Outcome outcome = Execute(op.get(), c, InputsOf(node, c), OnPool(0), {}, old_outputs);
   ASSERT_EQ(outcome.fault, "");
   const std::vector<Shape> shapes = OutputShapesOf(op.get(), SIZE_MAX);
   ASSERT_EQ(shapes.size(), node.outputs.size());
   for (size_t i = 0; i < shapes.size(); ++i) {
     const Tensor& expected = node.outputs[i];
     ASSERT_EQ(shapes[i], expected.shape);
+    if (c.kind == Kind::kConvert && c.output_type == spk_datatype_bf16) {
+      // ONNX 1.12 made these by truncation, though Cast rounds.
+      for (size_t j = 0; j < ElementCount(expected.shape); ++j) {
+        const int64_t bits = LoadInteger(spk_datatype_u16, expected.bytes.data(), j);
+        const int64_t rounded = LoadInteger(spk_datatype_u16, outcome.outputs[i].data(), j);
+        EXPECT_TRUE(rounded == bits || rounded == bits + 1) << rounded << " for " << bits;
+      }
+      continue;
+    }
     if (c.kind != Kind::kReduce) {
       EXPECT_EQ(outcome.outputs[i], expected.bytes);
       continue;
@@ -116,13 +142,24 @@ void ExpectOutputs(const Node& node, const Case& untyped) {
   }
 }
 
-// Runs every test of an operator. `at_least` is how many ONNX 1.12 has; later versions add more.
+// Strings, and scatters that add or multiply, are not the library's work.
+bool IsCovered(const onnx::GraphProto& graph) {
+  for (const onnx::AttributeProto& attribute : graph.node(0).attribute()) {
+    if (attribute.name() == "reduction" && attribute.s() != "none") return false;
+  }
+  return graph.input(0).type().tensor_type().elem_type() != onnx::TensorProto::STRING &&
+         graph.output(0).type().tensor_type().elem_type() != onnx::TensorProto::STRING;
+}
+
+// Runs every covered test of an operator. `at_least` is how many ONNX 1.12 has; later versions add
+// more.
 void RunNodeTests(const std::string& op_type, size_t at_least,
                   const std::function<Case(const Node&)>& translate) {
   size_t found = 0;
   for (const fs::directory_entry& folder : fs::directory_iterator(SPK_ONNX_NODE_TESTS)) {
     const auto model = Parse<onnx::ModelProto>(folder.path() / "model.onnx");
     if (model.graph().node_size() != 1 || model.graph().node(0).op_type() != op_type) continue;
+    if (!IsCovered(model.graph())) continue;
     SCOPED_TRACE(folder.path());
     const Node node(folder.path(), model.graph().node(0));
     ExpectOutputs(node, translate(node));
@@ -219,6 +256,61 @@ TEST(Onnx, Reduce) {
       }
       return Reduce(entry.second, node.inputs[0].type, node.shape(), axes)
           .WithFlags(node.Integer("keepdims", 1) != 0 ? SPK_FLAG_KEEP_DIMS : 0);
+    });
+  }
+}
+
+TEST(Onnx, Cast) {
+  RunNodeTests("Cast", 16, [](const Node& node) {
+    // The files hold bf16 as u16.
+    const auto type = [](const Tensor& tensor) {
+      return tensor.type == spk_datatype_u16 ? spk_datatype_bf16 : tensor.type;
+    };
+    return Convert(type(node.inputs[0]), type(node.outputs[0]), node.shape());
+  });
+}
+
+TEST(Onnx, QuantizeAndDequantizeLinear) {
+  for (const bool quantizes : {true, false}) {
+    RunNodeTests(quantizes ? "QuantizeLinear" : "DequantizeLinear", 2, [&](const Node& node) {
+      Scaling scaling{Shape(node.shape().size(), 1), true, node.inputs.size() > 2};
+      if (const size_t count = ElementCount(node.inputs[1].shape); count != 1) {
+        scaling
+            .shape[reference::ResolveAxis(node.Integer("axis", 1), node.shape().size()).value()] =
+            count;
+      }
+      const Case c = Convert(node.inputs[0].type, node.outputs[0].type, node.shape());
+      return quantizes ? c.WithScaling({}, scaling) : c.WithScaling(scaling, {});
+    });
+  }
+}
+
+TEST(Onnx, GatherAndScatter) {
+  const auto run = [](const std::string& op_type, size_t at_least, Kind kind,
+                      spk_indexing indexing) {
+    RunNodeTests(op_type, at_least, [&](const Node& node) {
+      const Tensor& indices = node.inputs[1];
+      Case c = Gather(node.shape(), indices.shape, node.Integer("axis", 0),
+                      node.Integer("batch_dims", 0));
+      c.indexing = indexing;
+      return c.WithKind(kind).WithIndexType(indices.type);
+    });
+  };
+  run("Gather", 4, Kind::kGather, spk_indexing_axis);
+  run("GatherElements", 3, Kind::kGather, spk_indexing_elements);
+  run("GatherND", 3, Kind::kGather, spk_indexing_nd);
+  run("Scatter", 2, Kind::kScatter, spk_indexing_elements);
+  run("ScatterElements", 3, Kind::kScatter, spk_indexing_elements);
+  run("ScatterND", 1, Kind::kScatter, spk_indexing_nd);
+}
+
+TEST(Onnx, ArgMaxAndArgMin) {
+  for (const spk_reduction reduction : {spk_reduce_max, spk_reduce_min}) {
+    RunNodeTests(reduction == spk_reduce_max ? "ArgMax" : "ArgMin", 16, [&](const Node& node) {
+      return ArgReduce(reduction, node.inputs[0].type, node.shape(), node.Integer("axis", 0))
+          .WithIndexType(spk_datatype_i64)
+          .WithFlags((node.Integer("keepdims", 1) != 0 ? SPK_FLAG_KEEP_DIMS : 0) |
+                     (node.Integer("select_last_index", 0) != 0 ? SPK_FLAG_LAST_INDEX : 0));
     });
   }
 }
