@@ -19,6 +19,9 @@ enum class IndexRole {
   kResolve32,
   kResolve64,
   kRunLength,
+  // For units of up to kShortUnitBytes, and for longer ones.
+  kGatherShort,
+  kScatterShort,
   kGather,
   kScatter,
   kLookUp,  // a gather of one row of bytes, from a tensor of kLookUpBytes
@@ -26,6 +29,7 @@ enum class IndexRole {
 };
 
 constexpr size_t kWidestIndexBlock = 32;  // no check or resolve has a higher min_columns
+constexpr size_t kShortUnitBytes = 8;
 constexpr size_t kLookUpBytes = 256;
 // A kernel that moves may prefetch by this many offsets past its own, whatever they hold.
 constexpr size_t kOffsetsAhead = 16;
@@ -63,15 +67,15 @@ struct IndexedRows {
   size_t unit;
   Loop rows;
   // A gather may move 4 or 8 bytes for each unit that is a little less. It then reads past each
-  // unit, and writes past its last.
+  // unit, and writes less than a unit past its last.
   size_t widened_unit;
-  // While it moves units of up to 8 bytes, it prefetches the bytes that come next: of the indices,
-  // and from each row of the tensor on. A step is the bytes for four units, and at most a cache
-  // line.
-  uintptr_t next_indices;
-  size_t index_step;
-  ptrdiff_t tensor_ahead;
-  size_t tensor_step;  // if it is 0, a scatter prefetches by the offsets instead
+
+  // Prefetching. The tensor is likely to be far from the core.
+  bool is_far;
+  // Unless it is 0, units of up to 8 bytes so nearly fill the tensor that it is best prefetched in
+  // order: this many bytes for each unit, from `ahead` bytes after the row's start on.
+  size_t tensor_step;
+  ptrdiff_t ahead;
 };
 using IndexedMoveFn = void (*)(const uint8_t* source, uint8_t* target, const IndexedRows& work);
 

@@ -39,7 +39,7 @@ SPK_INLINE void ForEachIndexBlock(size_t count, size_t period, Body body) {
 template <class V, class Index>
 bool CheckIndices(const uint8_t* indices, size_t count, const void* extents, size_t period) {
   using Values = Vector<Index, V::kBytes>;
-  Values signs = {};
+  Values signs[2] = {};
   ForEachIndexBlock<2 * V::kBytes / sizeof(Index)>(
       count, period, [&](size_t start, size_t phase) SPK_LAMBDA {
         SPK_UNROLL
@@ -47,12 +47,16 @@ bool CheckIndices(const uint8_t* indices, size_t count, const void* extents, siz
           const auto index = Load<Values>(indices + start * sizeof(Index) + i);
           const auto extent =
               Load<Values>(static_cast<const uint8_t*>(extents) + phase * sizeof(Index) + i);
-          signs |= (index + extent) | (~index + extent);
+          signs[i / V::kBytes] |= (index + extent) | (~index + extent);
         }
       });
-  const auto is_negative = As<Vector<std::make_signed_t<Index>, V::kBytes>>(signs) < 0;
+  const auto is_negative =
+      As<Vector<std::make_signed_t<Index>, V::kBytes>>(signs[0] | signs[1]) < 0;
   return V::MaskBits(As<typename V::Vec>(is_negative)) == 0;
 }
+
+// About as far as the next strip, which arrives while this one's units move.
+constexpr ptrdiff_t kIndexBytesAhead = 4096;
 
 // The low 32 bits of a checked index are all of it.
 template <class V, class IndexType>
@@ -61,6 +65,8 @@ void ResolveIndices(const uint8_t* indices, uint32_t* offsets, size_t count, con
   using Words = typename V::Words;
   ForEachIndexBlock<V::kBytes / 4>(count, how.period, [&](size_t start, size_t phase) SPK_LAMBDA {
     typename V::Ints index[1];
+    PrefetchLines<V::kBytes / 4 * sizeof(typename IndexType::Stored)>(
+        indices + start * sizeof(typename IndexType::Stored), kIndexBytesAhead);
     IndexType::template Read<V>(indices + start * sizeof(typename IndexType::Stored), index);
     const Words wrap = As<Words>(index[0] >> 31) & Load<Words>(how.extents.values + phase);
     Words offset = (As<Words>(index[0]) + wrap) * Load<Words>(how.strides.values + phase);
@@ -92,60 +98,130 @@ constexpr void AddIndexArithmetic(IndexDraft& draft) {
   AddIndexKernel(draft, "run length", IndexRole::kRunLength, RunLength<V>, kLanes + 1);
 }
 
+// Units of up to 8 bytes, moved as kBytes. Loads and stores limit this loop, so a gather's offsets
+// come two to a load, and its units go two to a store where they fit.
+template <bool kScatters, size_t kBytes>
+SPK_INLINE void MoveTwo(size_t unit, const uint32_t* offsets, size_t i, const uint8_t* source,
+                        uint8_t* target) {
+  if constexpr (kScatters) {
+    Move<kBytes>(source + i * unit, target + offsets[i] * unit);
+    Move<kBytes>(source + (i + 1) * unit, target + offsets[i + 1] * unit);
+  } else {
+    const auto both = Load<uint64_t>(offsets + i);
+    const auto first = Load<Bits<kBytes>>(source + static_cast<uint32_t>(both) * unit);
+    const auto second = Load<Bits<kBytes>>(source + static_cast<size_t>(both >> 32) * unit);
+    if (kBytes == 8 || unit != kBytes) {
+      Store(target + i * unit, first);
+      Store(target + (i + 1) * unit, second);
+    } else if constexpr (kBytes < 8) {
+      using Pair = Bits<2 * kBytes>;
+      Store(target + i * unit, static_cast<Pair>(first | Pair{second} << 8 * kBytes));
+    }
+  }
+}
+
+// kUnit is 0 for the work's unit, which is then less than kBytes. Not inlined, or its loop would
+// run out of registers.
+template <bool kScatters, size_t kBytes, size_t kUnit = kBytes>
+SPK_OUTLINE void MoveShortUnits(const uint8_t* source, uint8_t* target, const IndexedRows& work) {
+  constexpr size_t kStretch = kOffsetsAhead;
+  const size_t unit = kUnit != 0 ? kUnit : work.unit;
+  const uint32_t* offsets = work.offsets;
+  const size_t count = work.count;
+  const size_t step = work.tensor_step;
+  // Loads that miss the cache overlap by themselves, but stores wait for one another.
+  const bool fetches_each = kScatters && work.is_far && step == 0;
+  for (size_t row = 0; row < work.rows.count; ++row) {
+    const uint8_t* from = source + Signed(row) * work.rows.source;
+    uint8_t* to = target + Signed(row) * work.rows.target;
+    const auto tensor = reinterpret_cast<uintptr_t>(kScatters ? to : from);
+    uintptr_t next = tensor + work.ahead;
+    size_t i = 0;
+    const auto fetch = [&](uintptr_t end) SPK_LAMBDA {
+      for (; Signed(end - next) > 0; next += kCacheLine) Prefetch(next);
+    };
+    uintptr_t due = next;
+    for (; i + kStretch <= count; i += kStretch) {
+      fetch(due += kStretch * step);
+      if (fetches_each) {
+        SPK_UNROLL
+        for (size_t j = 0; j < kStretch; ++j)
+          Prefetch(tensor + offsets[i + kOffsetsAhead + j] * unit);
+      }
+      SPK_UNROLL
+      for (size_t j = 0; j < kStretch; j += 2)
+        MoveTwo<kScatters, kBytes>(unit, offsets, i + j, from, to);
+    }
+    fetch(due + (count - i) * step);
+    for (; i + 2 <= count; i += 2) MoveTwo<kScatters, kBytes>(unit, offsets, i, from, to);
+    if (i != count) {
+      Move<kBytes>(from + (kScatters ? i : offsets[i]) * unit,
+                   to + (kScatters ? offsets[i] : i) * unit);
+    }
+  }
+}
+
 template <bool kScatters, class Mover>
-SPK_INLINE void MoveIndexed(Mover move, size_t unit, const uint8_t* source, uint8_t* target,
+SPK_INLINE void MoveIndexed(Mover move, const uint8_t* source, uint8_t* target,
                             const IndexedRows work) {
   constexpr size_t kMostFetchedBytes = 4 * kCacheLine;
+  const size_t unit = move.unit;
+  const size_t fetched_end = Smaller(unit, kMostFetchedBytes) - 1;
   Stepper sources(source, work.rows.source);
   Stepper targets(target, work.rows.target);
-  const size_t fetched_end = Smaller(unit, kMostFetchedBytes) - 1;
   for (size_t row = 0; row < work.rows.count; ++row) {
     const uint8_t* from = sources();
     uint8_t* to = targets();
-    const auto tensor = reinterpret_cast<uintptr_t>(kScatters ? to : from);
-    const auto move_one = [&](size_t i) SPK_LAMBDA {
+    _Pragma("GCC unroll 1") for (size_t i = 0; i < work.count; ++i) {
+      if (work.is_far) {
+        const uintptr_t ahead = reinterpret_cast<uintptr_t>(kScatters ? to : from) +
+                                work.offsets[i + kOffsetsAhead] * unit;
+        Prefetch(ahead + fetched_end);
+        for (size_t line = 0; line < fetched_end; line += kCacheLine) Prefetch(ahead + line);
+      }
       const size_t offset = work.offsets[i];
       move(from + (kScatters ? i : offset) * unit, to + (kScatters ? offset : i) * unit);
-    };
-    const auto unit_ahead = [&](size_t i) SPK_LAMBDA {
-      return tensor + work.offsets[i + kOffsetsAhead] * unit;
-    };
-    size_t i = 0;
-    if constexpr (Mover::kUnroll == 4) {
-      uintptr_t next_indices = work.next_indices;
-      uintptr_t next_tensor = tensor + work.tensor_ahead;
-      for (; i + 4 <= work.count; i += 4) {
-        Prefetch(next_indices += work.index_step);
-        Prefetch(next_tensor += work.tensor_step);
-        // Loads that miss the cache overlap by themselves, but stores wait for one another.
-        if (kScatters && work.tensor_step == 0) {
-          SPK_UNROLL
-          for (size_t j = 0; j < 4; ++j) Prefetch(unit_ahead(i + j));
-        }
-        SPK_UNROLL
-        for (size_t j = 0; j < 4; ++j) move_one(i + j);
-      }
     }
-    _Pragma("GCC unroll 1") for (; i < work.count; ++i) {
-      if constexpr (Mover::kUnroll != 4) Prefetch(unit_ahead(i) + fetched_end);
-      for (size_t line = 0; Mover::kUnroll == 1 && line < fetched_end; line += kCacheLine) {
-        Prefetch(unit_ahead(i) + line);
-      }
-      move_one(i);
-    }
+  }
+}
+
+template <bool kScatters>
+void MoveShortRows(const uint8_t* source, uint8_t* target, const IndexedRows& work) {
+  assert(work.widened_unit <= 8 && (!kScatters || work.widened_unit == work.unit));
+  if constexpr (!kScatters) {
+    if (work.unit == 3 && work.widened_unit == 4)
+      return MoveShortUnits<false, 4, 3>(source, target, work);
+    if (work.unit != work.widened_unit) return MoveShortUnits<false, 8, 0>(source, target, work);
+  }
+  switch (work.unit) {
+    case 1:
+      return MoveShortUnits<kScatters, 1>(source, target, work);
+    case 2:
+      return MoveShortUnits<kScatters, 2>(source, target, work);
+    case 4:
+      return MoveShortUnits<kScatters, 4>(source, target, work);
+    case 8:
+      return MoveShortUnits<kScatters, 8>(source, target, work);
+    default:
+      return work.unit == 3
+                 ? MoveIndexed<kScatters>(OverlappingMover<2, 1>{3}, source, target, work)
+                 : MoveIndexed<kScatters>(OverlappingMover<4, 1>{work.unit}, source, target, work);
   }
 }
 
 template <class V, bool kScatters>
 void MoveIndexedRows(const uint8_t* source, uint8_t* target, const IndexedRows& work) {
   const size_t unit = work.unit;
-  if (!kScatters && work.widened_unit != unit) {
-    return work.widened_unit == 4 ? MoveIndexed<false>(ExactMover<4>{}, 3, source, target, work)
-                                  : MoveIndexed<false>(ExactMover<8>{}, unit, source, target, work);
-  }
-  WithMover<V>(unit, [&](auto move) SPK_LAMBDA {
-    MoveIndexed<kScatters>(move, move.unit, source, target, work);
-  });
+  assert(unit > 8);
+  if (unit <= 8) __builtin_unreachable();  // so no code is made for shorter movers
+  WithMover<V>(unit,
+               [&](auto move) SPK_LAMBDA { MoveIndexed<kScatters>(move, source, target, work); });
+}
+
+// These use no vectors, so one list has them for all.
+constexpr void AddShortIndexedMoves(IndexDraft& draft) {
+  AddIndexKernel(draft, "gather short", IndexRole::kGatherShort, MoveShortRows<false>);
+  AddIndexKernel(draft, "scatter short", IndexRole::kScatterShort, MoveShortRows<true>);
 }
 
 template <class V>

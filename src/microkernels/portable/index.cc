@@ -8,6 +8,7 @@ constexpr IndexDraft Kernels() {
   IndexDraft draft("portable");
   AddIndexArithmetic<Portable>(draft);
   AddIndexedMoves<Portable>(draft);
+  AddShortIndexedMoves(draft);
   return draft;
 }
 

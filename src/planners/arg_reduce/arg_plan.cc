@@ -48,11 +48,11 @@ void ArgPlan::Plan(const Cpu& cpu, const ArgRecipe& recipe, size_t outer, size_t
   const Loop outer_loop = {outer, Signed(step_bytes), Signed(inner * recipe.index_size)};
   rows_per_call_ = length;
   if (method_ == Method::kPackedColumns) {
-    // The last tile may be longer by a lane.
-    const size_t most =
-        std::min(kPackedBytes / step_bytes - kLaneBytes / size, (kStateBytes - kCacheLine) / size);
+    // Whole lines of columns, with their keys and positions. One line of the longest steps fits the
+    // scratch, and so does a last tile that is longer by a lane.
     const size_t round = kCacheLine / size;
-    tiling_.Cut(kOuter, outer_loop, most - most % round, kLaneBytes / size);
+    const size_t lines = std::max<size_t>(kPackedBytes / (step_bytes + 2 * size) / round, 1);
+    tiling_.Cut(kOuter, outer_loop, lines * round, kLaneBytes / size);
     return;
   }
   if (method_ == Method::kColumns) {
@@ -144,8 +144,7 @@ void ArgPlan::RunSharedRow(const uint8_t* source, uint8_t* target, const Threads
 __attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t* target,
                                                  size_t begin, size_t end) const {
   Scratch scratch;
-  uint8_t* state = scratch.Take(2 * kStateBytes);
-  uint8_t* packed = scratch.Take(Scratch::kBytes - 2 * kStateBytes);
+  uint8_t* area = scratch.Take(Scratch::kBytes);
   const size_t size = recipe_->element_size;
   const size_t index_size = recipe_->index_size;
   const size_t step = length_ * inner_;
@@ -159,6 +158,9 @@ __attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t*
       continue;
     }
     if (method_ == Method::kPackedColumns) {
+      uint8_t* packed = area;
+      uint8_t* state = area + RoundUp(steps * step * size, kCacheLine);
+      assert(state + 2 * RoundUp(steps * size, kCacheLine) <= area + Scratch::kBytes);
       Transpose(from, steps, step, packed);
       for (size_t i = 0; i < inner_; ++i) {
         // Each read of the scratch prefetches its like in the next tile.
@@ -177,9 +179,9 @@ __attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t*
         WriteIndex(results, find(block, length_, recipe_->order).position);
       } else if (method_ == Method::kColumns) {
         RunColumns(block, {tile.Steps(kInner), inner_ * size, index_size, 8 * kCacheLine}, results,
-                   state);
+                   area);
       } else {
-        RunPackedRows(block, results, packed);
+        RunPackedRows(block, results, area);
       }
     }
   }
@@ -214,8 +216,9 @@ void ArgPlan::RunColumns(const uint8_t* source, const ColumnLayout& layout, uint
   const auto row_at = [&](size_t turn) { return is_reversed ? length_ - 1 - turn : turn; };
   const ArgColumnsFn find = KernelFor(ArgRole::kColumns, columns)->run.columns;
   const ptrdiff_t direction = is_reversed ? -1 : 1;
-  ArgColumns work = {columns, 0, direction * Signed(row_stride), ahead, state, state + kStateBytes,
-                     true,    0, is_one_pass ? direction : 1};
+  ArgColumns work = {columns, 0,     direction * Signed(row_stride),
+                     ahead,   state, state + RoundUp(columns * size, kCacheLine),
+                     true,    0,     is_one_pass ? direction : 1};
   for (size_t start = 0, turn = 0; start < length_; start = turn) {
     if (start != 0) std::memset(work.positions, 0, columns * size);
     const size_t end = is_one_pass ? length_ : start + std::min(most, length_ - start);

@@ -2,7 +2,7 @@
 #ifndef SRC_PLANNERS_INDEXING_INDEX_LIST_H_
 #define SRC_PLANNERS_INDEXING_INDEX_LIST_H_
 
-#include <cstring>
+#include <algorithm>
 
 #include "src/base/tasks.h"
 #include "src/microkernels/index_kernels.h"
@@ -38,10 +38,12 @@ struct IndexList {
   // Repeats one value for each axis, none of them above `most`.
   template <class T>
   void MakePattern(const size_t* values, T most, IndexPattern<T>& pattern) const {
-    for (size_t i = 0, axis = 0; i < period + kWidestIndexBlock; ++i) {
-      pattern.values[i] = values[axis] < most ? static_cast<T>(values[axis]) : most;
-      axis = axis + 1 < period ? axis + 1 : 0;
+    for (size_t i = 0; i < period; ++i) {
+      pattern.values[i] = values[i] < most ? static_cast<T>(values[i]) : most;
     }
+    if (period == 1) std::fill_n(pattern.values + 1, kWidestIndexBlock, T{pattern.values[0]});
+    for (size_t i = 0; i < kWidestIndexBlock && period != 1; ++i)
+      pattern.values[period + i] = pattern.values[i];
   }
 
   // The position of the first index that is out of range, or `count`.

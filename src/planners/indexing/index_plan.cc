@@ -1,6 +1,7 @@
 #include "src/planners/indexing/index_plan.h"
 
 #include "src/planners/indexing/index_task.h"
+#include "src/planners/shuffle/byte_map.h"
 
 namespace spk {
 
@@ -27,17 +28,20 @@ void IndexPlan::Plan(const Cpu& cpu, const TwinNest& nest, size_t tensor_bytes, 
     highest_base += (strip_loops_[i].count - 1) * strip_loops_[i].source;
   }
   tensor_bytes_ = tensor_bytes;
+  is_far_ = tensor_bytes > cpu.tuning.l1.bytes;
+  list_length_ = strip_depth_ == 0 ? 1 : tuples_per_step_ * nest.data.loops[strip_depth_ - 1].count;
   strip_span_ = (reach_ + highest_base) * unit_;
   has_bases_ = highest_base != 0;
   const bool has_rows = strip_depth_ < nest.depth() && nest.twin.loops[strip_depth_].source == 0;
   rows_ = has_rows ? nest.data.loops[strip_depth_] : kOnce;
 
-  constexpr size_t kMostUnits = size_t{1} << 31;
+  constexpr size_t kMostUnits = ByteMap::kConstant;
   const bool has_kernel =
       unit_ < cpu.long_rows->min_columns && !mover_.streams && reach_ + highest_base <= kMostUnits;
-  move_ = has_kernel
-              ? Select(*list_.kernels, scatters ? IndexRole::kScatter : IndexRole::kGather, 1)
-              : nullptr;
+  const IndexRole role = unit_ <= kShortUnitBytes
+                             ? (scatters ? IndexRole::kScatterShort : IndexRole::kGatherShort)
+                             : (scatters ? IndexRole::kScatter : IndexRole::kGather);
+  move_ = has_kernel ? Select(*list_.kernels, role, 1) : nullptr;
   const bool gathers_list = has_kernel && !scatters && !has_bases_;
   may_look_up_ = gathers_list && unit_ == 1 && reach_ <= kLookUpBytes && tuples >= kLookUpBytes;
   may_shuffle_ = gathers_list && unit_ <= kLaneBytes && rows_.count >= kLeastShuffledRows &&
@@ -59,7 +63,7 @@ size_t IndexPlan::ChooseStrip(const TwinNest& nest) {
     const Loop& loop = nest.data.loops[strip_depth_];
     const size_t tuples = tuples_per_step_ * steps;
     if (nest.twin.loops[strip_depth_].source != Signed(tuples * tuple_bytes)) break;
-    if (loop.source != 0) room = kMostOffsets / 4;  // which leaves the L1 cache to the tensor
+    if (loop.source != 0) room = ByteMap::kMaxBytes;  // which leaves the L1 cache to the tensor
     const size_t most =
         std::min(room / list_.period, std::max(kOnePassTileBytes / unit_, size_t{1}));
     if (strip_depth_ != 0 && 2 * tuples > most) break;
@@ -91,10 +95,15 @@ void IndexPlan::CutTiles(const TwinNest& nest, size_t strip_steps, bool is_one_s
       }
     };
     tiling.Reset();
+    const auto cut_unit = [&] {
+      tiling.Cut(kUnit, {unit_, byte_stride, byte_stride}, kOnePassTileBytes,
+                 kOnePassTileBytes / 2);
+    };
+    if (!scatters_) cut_unit();
     add(true);
     ordered_tiles_ = scatters_ ? tiling.tiles() : 1;
+    if (scatters_) cut_unit();
     add(false);
-    tiling.Cut(kUnit, {unit_, byte_stride, byte_stride}, kOnePassTileBytes, kOnePassTileBytes / 2);
     if (rows_.count != 1) tiling.Cut(kRows, loops.loops[strip_depth_], rows);
     for (size_t i = rest; i < nest.depth(); ++i) {
       if (nest.data.loops[i].source != 0) tiling.Walk(loops.loops[i]);

@@ -46,8 +46,10 @@ class IndexPlan {
   size_t unit_;
   size_t touched_bytes_;
   size_t tensor_bytes_;
-  size_t strip_span_;  // the bytes of one row of the tensor that a strip can reach
-  size_t reach_;       // the units that indices can name lie below this
+  bool is_far_;         // the tensor does not fit the L1 cache
+  size_t list_length_;  // tuples in the loops of a strip, uncut
+  size_t strip_span_;   // the bytes of one row of the tensor that a strip can reach
+  size_t reach_;        // the units that indices can name lie below this
 
   // The loops that a strip spans, of which the last is cut. Where they move through the tensor,
   // each offset has a base.

@@ -30,11 +30,15 @@ class IndexTask {
         twin.JoinAlong(IndexPlan::kRows, twins_left);
         rows_ = tile.JoinAlong(IndexPlan::kRows, left);
       }
-      const size_t unit_bytes = tile.Steps(IndexPlan::kUnit);
+      size_t unit_bytes = tile.Steps(IndexPlan::kUnit);
+      if (unit_bytes != plan_.unit_ && plan_.ordered_tiles_ == 1) {
+        size_t twins_left = left;
+        twin.JoinAlong(IndexPlan::kUnit, twins_left);
+        unit_bytes = tile.JoinAlong(IndexPlan::kUnit, left);
+      }
       tile.Next();
       twin.Next();
       next_tensor_ = tile.source();
-      next_indices_ = buffers_.indices + twin.source();
       if (!resolves) {
         MoveEach(indices, count, unit_bytes);
         continue;
@@ -63,15 +67,13 @@ class IndexTask {
       map_ = new (arena_ + 1) ByteMap;
     }
     if (!plan_.has_bases_) return;
-    bases_ = reinterpret_cast<uint32_t*>(scratch_.Take(tuples * sizeof(uint32_t)));
-    bases_[0] = 0;
-    for (size_t i = 0, filled = 1; i < plan_.strip_depth_;
-         filled *= plan_.strip_loops_[i++].count) {
-      const Loop& loop = plan_.strip_loops_[i];
-      for (size_t at = filled; at < filled * loop.count; ++at) {
-        bases_[at] = bases_[at - filled] + static_cast<uint32_t>(loop.source);
-      }
+    // It does for offsets what it does for a shuffle's bytes.
+    ByteMap& bases = *new (scratch_.Take(sizeof(ByteMap))) ByteMap;
+    bases.Reset(1);
+    for (size_t i = 0; i < plan_.strip_depth_; ++i) {
+      bases.Repeat(plan_.strip_loops_[i].count, plan_.strip_loops_[i].source);
     }
+    bases_ = reinterpret_cast<const uint32_t*>(bases.sources);
   }
 
   void Resolve(const uint8_t* indices, size_t tuples) {
@@ -147,18 +149,18 @@ class IndexTask {
 
   IndexedRows WorkFor(size_t begin, size_t end) const {
     const size_t count = end - begin;
-    // A row is prefetched whole if that takes no more than a line for every four units.
-    const bool is_dense = count >= kFewOffsets && plan_.strip_span_ <= count * (kCacheLine / 4);
-    const ptrdiff_t ahead = rows_ > 1 ? plan_.rows_.source : Signed(next_tensor_ - tensor_);
-    return {offsets_ + begin,
-            count,
-            plan_.unit_,
-            RowsLoop(),
-            plan_.unit_,
-            AddressOf(next_indices_),
-            next_indices_ != resolved_ ? std::min(4 * list_.tuple_bytes(), kCacheLine) : 0,
-            ahead,
-            is_dense ? 4 * plan_.strip_span_ / count + 1 : 0};
+    // Of a list that takes several strips, each prefetches its share of the next row.
+    const size_t list = plan_.rows_.count > 1 ? plan_.list_length_ : count;
+    const bool is_dense = plan_.is_far_ && plan_.strip_span_ <= list * kCacheLine;
+    const size_t step = is_dense ? DivideRoundingUp(plan_.strip_span_, list) : 0;
+    ptrdiff_t ahead = Signed(next_tensor_ - tensor_);
+    if (plan_.rows_.count > 1 && is_dense) {
+      constexpr size_t kLeastAhead = 2048;
+      ahead = Signed(RoundUp(kLeastAhead, plan_.rows_.source) +
+                     (dense_ / plan_.unit_ + begin) % list * step);
+    }
+    return {offsets_ + begin, count,         plan_.unit_, RowsLoop(),
+            plan_.unit_,      plan_.is_far_, step,        is_dense ? ahead : 0};
   }
 
   // An odd unit is gathered with one wider move, in all rows that have bytes to spare after them,
@@ -167,7 +169,8 @@ class IndexTask {
     const IndexedMoveFn move = plan_.move_->run.move;
     const size_t unit = work.unit;
     const Loop rows = work.rows;
-    if (!plan_.scatters_ && unit < 8 && !IsPowerOfTwo(unit) && work.count >= kFewOffsets) {
+    if (!plan_.scatters_ && unit < kShortUnitBytes && !IsPowerOfTwo(unit) &&
+        work.count >= kFewOffsets) {
       const size_t end = tensor_ + (rows.count - 1) * rows.source + plan_.strip_span_;
       IndexedRows wide = work;
       wide.rows.count -= end < plan_.tensor_bytes_ ? 0 : 1;
@@ -202,7 +205,9 @@ class IndexTask {
     if (plan_.reach_ > ByteMap::kMaxReach / unit) return false;
     const Cpu& cpu = *plan_.mover_.cpu;
     const Loop list = {count, static_cast<ptrdiff_t>(spacing), Signed(unit)};
-    const size_t rival_cost = (UnitCost(cpu, unit) + 1) * kCacheLine / unit;
+    // A short unit is little more than a load.
+    const size_t rival_cost =
+        (unit <= kShortUnitBytes ? 80 : UnitCost(cpu, unit) * kCacheLine) / unit;
     ShuffleRequest request = CopyRequest(unit, &list, 1, RowsLoop(), bytes * rows_, rival_cost);
     request.readable = {0, Signed(plan_.reach_ * unit)};
     const ShuffleQuote quote = QuoteShuffle(cpu, request);
@@ -270,11 +275,10 @@ class IndexTask {
   size_t dense_ = 0;
   size_t rows_ = 0;
   size_t next_tensor_ = 0;  // of the tile after it
-  const uint8_t* next_indices_ = nullptr;
 
   const uint8_t* resolved_ = nullptr;  // the indices that the offsets came from
   uint32_t* offsets_ = nullptr;
-  uint32_t* bases_ = nullptr;
+  const uint32_t* bases_ = nullptr;
   uint8_t* spare_ = nullptr;  // for a copy of a short tensor, as long as a look-up reads
   TableArena* arena_ = nullptr;
   ByteMap* map_ = nullptr;
