@@ -24,13 +24,15 @@ enum class IndexRole {
   kScatterShort,
   kGather,
   kScatter,
-  kLookUp,  // a gather of one row of bytes, from a tensor of kLookUpBytes
+  // LookUpFn, for units of 1 and of 4 bytes.
+  kLookUp1,
+  kLookUp4,
   kCount,
 };
 
 constexpr size_t kWidestIndexBlock = 32;  // no check or resolve has a higher min_columns
 constexpr size_t kShortUnitBytes = 8;
-constexpr size_t kLookUpBytes = 256;
+constexpr size_t kLookUpUnits = 256;
 // A kernel that moves may prefetch by this many offsets past its own, whatever they hold.
 constexpr size_t kOffsetsAhead = 16;
 
@@ -79,6 +81,11 @@ struct IndexedRows {
 };
 using IndexedMoveFn = void (*)(const uint8_t* source, uint8_t* target, const IndexedRows& work);
 
+// Gathers unit offsets[i] - base of a table that it holds in registers. It reads kLookUpUnits of
+// the table, and may prefetch as many from `ahead` bytes on.
+using LookUpFn = void (*)(const uint8_t* table, uint8_t* target, const uint32_t* offsets,
+                          size_t count, uint32_t base, ptrdiff_t ahead);
+
 struct IndexKernel : Descriptor {
   static constexpr size_t kKeys = static_cast<size_t>(IndexRole::kCount);
 
@@ -88,11 +95,13 @@ struct IndexKernel : Descriptor {
     constexpr explicit Function(CheckFn function) : check(function) {}
     constexpr explicit Function(ResolveFn function) : resolve(function) {}
     constexpr explicit Function(RunLengthFn function) : run_length(function) {}
+    constexpr explicit Function(LookUpFn function) : look_up(function) {}
     constexpr explicit Function(IndexedMoveFn function) : move(function) {}
 
     CheckFn check;
     ResolveFn resolve;
     RunLengthFn run_length;
+    LookUpFn look_up;
     IndexedMoveFn move;
   } run;
 };

@@ -10,6 +10,7 @@ constexpr IndexDraft Kernels() {
   IndexDraft draft("avx512");
   AddIndexArithmetic<Avx512>(draft);
   AddIndexedMoves<Avx512>(draft);
+  AddIndexLookUp<Avx512, 4>(draft);
   return draft;
 }
 

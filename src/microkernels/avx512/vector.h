@@ -61,6 +61,20 @@ struct Avx512 : BaseVector<64> {
     return As<Vec>(_mm512_ternarylogic_epi32(Raw(mask), Raw(if_set), Raw(if_clear), 0xCA));
   }
 
+  // The table is 256 words. Five bits of an index pick from two vectors, and each further bit from
+  // two halves.
+  template <size_t kCount = 16>
+  static SPK_INLINE Vec LookUpWords(const Vec* table, Vec indices) {
+    if constexpr (kCount == 2) {
+      return As<Vec>(_mm512_permutex2var_epi32(Raw(table[0]), Raw(indices), Raw(table[1])));
+    } else {
+      return As<Vec>(_mm512_mask_blend_epi32(
+          _mm512_test_epi32_mask(Raw(indices), _mm512_set1_epi32(8 * kCount)),
+          Raw(LookUpWords<kCount / 2>(table, indices)),
+          Raw(LookUpWords<kCount / 2>(table + kCount / 2, indices))));
+    }
+  }
+
 #ifdef __AVX512VBMI__
   static constexpr size_t kWindowBytes = kBytes;
   static constexpr size_t kLookupCost = 2;  // most unaligned loads straddle two cache lines

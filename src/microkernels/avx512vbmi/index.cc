@@ -8,7 +8,7 @@ namespace {
 
 constexpr IndexDraft Kernels() {
   IndexDraft draft("avx512vbmi");
-  AddIndexLookUp<Avx512>(draft);
+  AddIndexLookUp<Avx512, 1>(draft);
   return draft;
 }
 

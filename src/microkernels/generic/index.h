@@ -213,6 +213,7 @@ template <class V, bool kScatters>
 void MoveIndexedRows(const uint8_t* source, uint8_t* target, const IndexedRows& work) {
   const size_t unit = work.unit;
   assert(unit > 8);
+  if (unit >= 1024) return MoveIndexed<kScatters>(LibcMover<V>{unit}, source, target, work);
   if (unit <= 8) __builtin_unreachable();  // so no code is made for shorter movers
   WithMover<V>(unit,
                [&](auto move) SPK_LAMBDA { MoveIndexed<kScatters>(move, source, target, work); });
@@ -230,23 +231,34 @@ constexpr void AddIndexedMoves(IndexDraft& draft) {
   AddIndexKernel(draft, "scatter", IndexRole::kScatter, MoveIndexedRows<V, true>);
 }
 
-template <class V>
-void LookUpOffsets(const uint8_t* source, uint8_t* target, const IndexedRows& work) {
-  typename V::Vec table[kLookUpBytes / V::kBytes];
-  __builtin_memcpy(table, source, sizeof(table));
-  const auto* offsets = reinterpret_cast<const uint8_t*>(work.offsets);
-  ForEachBlock(work.count, V::kBytes, [&](size_t start) SPK_LAMBDA {
-    typename V::Ints block[4];
-    I32::Read<V>(offsets + start * sizeof(uint32_t), block);
-    uint8_t bytes[V::kBytes];
-    U8::WriteSaturated<V>(bytes, block);
-    Store(target + start, V::LookUpBytes(table, Load<typename V::Vec>(bytes)));
+template <class V, size_t kUnit>
+void LookUpOffsets(const uint8_t* source, uint8_t* target, const uint32_t* offsets, size_t count,
+                   uint32_t base, ptrdiff_t ahead) {
+  using Vec = typename V::Vec;
+  Vec table[kLookUpUnits * kUnit / V::kBytes];
+  SPK_UNROLL
+  for (size_t i = 0; i < sizeof(table) / V::kBytes; ++i)
+    table[i] = Load<Vec>(source + i * V::kBytes);
+  PrefetchLines<sizeof(table)>(source, ahead);
+  ForEachBlock(count, V::kBytes / kUnit, [&](size_t start) SPK_LAMBDA {
+    typename V::Ints block[4 / kUnit];
+    I32::Read<V>(reinterpret_cast<const uint8_t*>(offsets + start), block);
+    SPK_UNROLL
+    for (auto& places : block) places -= static_cast<int32_t>(base);
+    if constexpr (kUnit == 1) {
+      uint8_t bytes[V::kBytes];
+      U8::WriteSaturated<V>(bytes, block);
+      Store(target + start, V::LookUpBytes(table, Load<Vec>(bytes)));
+    } else {
+      Store(target + start * kUnit, V::LookUpWords(table, As<Vec>(block[0])));
+    }
   });
 }
 
-template <class V>
+template <class V, size_t kUnit>
 constexpr void AddIndexLookUp(IndexDraft& draft) {
-  AddIndexKernel(draft, "look up", IndexRole::kLookUp, LookUpOffsets<V>, V::kBytes);
+  AddIndexKernel(draft, "look up", kUnit == 1 ? IndexRole::kLookUp1 : IndexRole::kLookUp4,
+                 LookUpOffsets<V, kUnit>, V::kBytes / kUnit);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 constexpr IndexDraft Kernels() {
   IndexDraft draft("neon");
 #ifdef __aarch64__
-  AddIndexLookUp<Neon>(draft);
+  AddIndexLookUp<Neon, 1>(draft);
 #else
   // The portable kernels are built without NEON here.
   AddIndexArithmetic<Neon>(draft);

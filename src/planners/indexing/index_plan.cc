@@ -20,7 +20,6 @@ void IndexPlan::Plan(const Cpu& cpu, const TwinNest& nest, size_t tensor_bytes, 
   }
 
   const size_t strip_steps = ChooseStrip(nest);
-  const size_t tuples = tuples_per_step_ * strip_steps;
   const bool is_one_strip =
       strip_depth_ == 0 || strip_steps == nest.data.loops[strip_depth_ - 1].count;
   size_t highest_base = 0;
@@ -42,10 +41,16 @@ void IndexPlan::Plan(const Cpu& cpu, const TwinNest& nest, size_t tensor_bytes, 
                              ? (scatters ? IndexRole::kScatterShort : IndexRole::kGatherShort)
                              : (scatters ? IndexRole::kScatter : IndexRole::kGather);
   move_ = has_kernel ? Select(*list_.kernels, role, 1) : nullptr;
-  const bool gathers_list = has_kernel && !scatters && !has_bases_;
-  may_look_up_ = gathers_list && unit_ == 1 && reach_ <= kLookUpBytes && tuples >= kLookUpBytes;
-  may_shuffle_ = gathers_list && unit_ <= kLaneBytes && rows_.count >= kLeastShuffledRows &&
-                 is_one_strip && !may_look_up_;
+  constexpr size_t kLeastLookUps = 64;
+  look_up_ = nullptr;
+  if (has_kernel && !scatters && (unit_ == 1 || unit_ == 4) && reach_ <= kLookUpUnits &&
+      (strip_depth_ == 1 || strip_depth_ == 2) && strip_loops_[0].source == 0 &&
+      strip_loops_[0].count >= kLeastLookUps) {
+    look_up_ = Select(*list_.kernels, unit_ == 1 ? IndexRole::kLookUp1 : IndexRole::kLookUp4,
+                      kLeastLookUps);
+  }
+  may_shuffle_ = has_kernel && !scatters && !has_bases_ && unit_ <= kLaneBytes &&
+                 rows_.count >= kLeastShuffledRows && is_one_strip && look_up_ == nullptr;
   CutTiles(nest, strip_steps, is_one_strip);
 
   // Each task reads all the indices, so the units must be long enough to outweigh that.
@@ -129,9 +134,7 @@ void IndexPlan::Run(const uint8_t* source, const uint8_t* indices, uint8_t* targ
 
 void IndexPlan::Describe(Text& text) const {
   const size_t tuples = tuples_per_step_ * tiling_.MostSteps(kStrip);
-  const Descriptor* kernel =
-      may_look_up_ ? Select(*list_.kernels, IndexRole::kLookUp, tuples) : nullptr;
-  if (kernel == nullptr) kernel = move_;
+  const Descriptor* kernel = look_up_ != nullptr ? look_up_ : move_;
   if (kernel == nullptr) kernel = &mover_.KernelFor(tiling_.MostSteps(kUnit), rows_);
   text.Append("%s/%s%s; unit %zu, %zu indices by %zu rows; %zu tiles", kernel->name, kernel->isa,
               may_shuffle_ ? ", or a shuffle if the indices suit one" : "", unit_, tuples,

@@ -61,7 +61,8 @@ class IndexPlan {
 
   // NULL if each index is a call of the RowMover: for long units, or offsets past 32 bits.
   const IndexKernel* move_;
-  bool may_look_up_;
+  // NULL unless the indices of the strip's first loop go into a table that registers can hold.
+  const IndexKernel* look_up_;
   bool may_shuffle_;
 
   Tiling tiling_;

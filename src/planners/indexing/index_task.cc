@@ -61,7 +61,7 @@ class IndexTask {
       list_.MakePattern(list_.extents, UINT32_MAX, resolving_.extents);
       list_.MakePattern(list_.strides, UINT32_MAX, resolving_.strides);
     }
-    if (plan_.may_look_up_) spare_ = scratch_.Take(kLookUpBytes);
+    if (plan_.look_up_ != nullptr) spare_ = scratch_.Take(kLookUpUnits * plan_.unit_);
     if (plan_.may_shuffle_) {
       arena_ = new (scratch_.Take(sizeof(TableArena) + sizeof(ByteMap))) TableArena;
       map_ = new (arena_ + 1) ByteMap;
@@ -134,16 +134,27 @@ class IndexTask {
       for (size_t i = begin; i < end; ++i) MoveUnit(offsets_[i], i, plan_.unit_);
       return;
     }
-    IndexedRows work = WorkFor(begin, end);
-    const uint8_t* source = Source(0, begin);
-    uint8_t* target = Target(0, begin);
-    const IndexKernel* look_up =
-        plan_.may_look_up_ ? Select(*list_.kernels, IndexRole::kLookUp, work.count) : nullptr;
-    if (look_up == nullptr) return MoveRows(source, target, work);
-    std::memset(spare_, 0, kLookUpBytes);
-    for (size_t row = 0; row < rows_; ++row) {
-      std::memcpy(spare_, source + row * work.rows.source, plan_.reach_);
-      look_up->run.move(spare_, target + row * work.rows.target, work);
+    if (plan_.look_up_ == nullptr) return MoveRows(begin, end);
+    // Each step of the strip's second loop has a table of its own.
+    const size_t step = plan_.strip_depth_ == 2 ? plan_.strip_loops_[0].count : end;
+    for (size_t stop = begin - begin % step; begin < end; begin = stop) {
+      stop = std::min(stop + step, end);
+      stop - begin >= plan_.look_up_->min_columns ? LookUp(begin, stop) : MoveRows(begin, stop);
+    }
+  }
+
+  void LookUp(size_t begin, size_t end) {
+    const size_t table_bytes = kLookUpUnits * plan_.unit_;
+    const uint32_t base = bases_ != nullptr ? bases_[begin] : 0;
+    const Loop rows = RowsLoop();
+    for (size_t row = 0; row < rows.count; ++row) {
+      const uint8_t* table = Source(base, begin) + row * rows.source;
+      if (table_bytes > plan_.tensor_bytes_ - (table - buffers_.source)) {
+        std::memset(spare_, 0, table_bytes);
+        table = static_cast<uint8_t*>(std::memcpy(spare_, table, plan_.reach_ * plan_.unit_));
+      }
+      plan_.look_up_->run.look_up(table, Target(base, begin) + row * rows.target, offsets_ + begin,
+                                  end - begin, base, Signed(4 * table_bytes));
     }
   }
 
@@ -165,7 +176,10 @@ class IndexTask {
 
   // An odd unit is gathered with one wider move, in all rows that have bytes to spare after them,
   // and for all but the last offset.
-  void MoveRows(const uint8_t* source, uint8_t* target, IndexedRows work) const {
+  void MoveRows(size_t first, size_t last) const {
+    IndexedRows work = WorkFor(first, last);
+    const uint8_t* source = Source(0, first);
+    uint8_t* target = Target(0, first);
     const IndexedMoveFn move = plan_.move_->run.move;
     const size_t unit = work.unit;
     const Loop rows = work.rows;
