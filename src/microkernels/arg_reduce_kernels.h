@@ -20,7 +20,7 @@ struct ArgOrder {
 };
 
 enum class ArgRole {
-  kRow,
+  kRows,
   kColumns,
   kPixels2,
   kPixels3,
@@ -36,8 +36,9 @@ struct ArgBest {
   size_t position;
 };
 
-// Of a contiguous row.
-using ArgRowFn = ArgBest (*)(const uint8_t* source, size_t columns, const ArgOrder& order);
+// Finds the best of each of some rows that lie end to end.
+using ArgRowsFn = void (*)(const uint8_t* source, size_t rows, size_t columns,
+                           const ArgOrder& order, ArgBest* results);
 
 // Some rows of contiguous columns. A key wins only over a lower one, so of equal keys the first.
 struct ArgColumns {
@@ -71,13 +72,13 @@ struct ArgReduceKernel : Descriptor {
 
   // The role says which.
   union Function {
-    constexpr Function() : row(nullptr) {}
-    constexpr explicit Function(ArgRowFn function) : row(function) {}
+    constexpr Function() : rows(nullptr) {}
+    constexpr explicit Function(ArgRowsFn function) : rows(function) {}
     constexpr explicit Function(ArgColumnsFn function) : columns(function) {}
     constexpr explicit Function(ArgPixelsFn function) : pixels(function) {}
     constexpr explicit Function(ArgWriteFn function) : write(function) {}
 
-    ArgRowFn row;
+    ArgRowsFn rows;
     ArgColumnsFn columns;
     ArgPixelsFn pixels;
     ArgWriteFn write;

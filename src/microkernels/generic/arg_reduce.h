@@ -128,77 +128,110 @@ class HighestKeys {
 };
 
 template <class Rule>
-SPK_OUTLINE ArgBest ArgScan(const uint8_t* source, size_t columns, const ArgOrder& order) {
+SPK_OUTLINE void ArgScan(const uint8_t* source, size_t rows, size_t columns, const ArgOrder& order,
+                         ArgBest* results) {
   using T = typename Rule::Key;
   const Rule rule(order);
-  ArgBest best = {kLowest<T>, 0};
-  for (size_t i = 0; i < columns; ++i) {
-    const T key = rule.template Read<sizeof(T)>(source + i * sizeof(T))[0];
-    if (key > best.key || (key == best.key && order.takes_last)) best = {key, i};
+  for (size_t row = 0; row < rows; ++row) {
+    ArgBest best = {kLowest<T>, 0};
+    for (size_t i = 0; i < columns; ++i, source += sizeof(T)) {
+      const T key = rule.template Read<sizeof(T)>(source)[0];
+      if (key > best.key || (key == best.key && order.takes_last)) best = {key, i};
+    }
+    results[row] = best;
   }
-  return best;
 }
 
-constexpr ptrdiff_t kArgAhead = 4096;
-
-// Finds the block with the best key, and then looks for that key in it. Only a NaN takes a
-// branch that depends on the data, so the CPU can work on the next row meanwhile.
+// Finds the block of each row that has its best key, and then looks for that key in it. Only a NaN
+// takes a branch that depends on the data, so the CPU works on several rows at once.
 template <class V, class Rule>
-ArgBest ArgRow(const uint8_t* source, size_t columns, const ArgOrder& order) {
+class ArgRows {
   using T = typename Rule::Key;
   using Keys = Vector<T, V::kBytes>;
-  constexpr size_t kLanes = V::kBytes / sizeof(T);
-  const Rule rule(order);
-  const bool takes_last = order.takes_last;
-  const auto load = [&](size_t column)
-                        SPK_LAMBDA { return Load<Keys>(source + column * sizeof(T)); };
-  assert(columns >= kLanes);
-  // The last block moves back, so a row of under two blocks is halved to repeat less.
-  constexpr size_t kMostColumns = 32 * kLanes;
-  const size_t block = columns <= kMostColumns ? columns : Smaller((columns + 1) / 2, kMostColumns);
-  const size_t last = block - kLanes;
+  static constexpr size_t kLanes = V::kBytes / sizeof(T);
+  static constexpr size_t kLongestBlock = 32 * kLanes;
+  static constexpr ptrdiff_t kAhead = 4096;
 
-  T best = kLowest<T>;
-  size_t best_start = 0;
-  ForEachBlock(columns, block, [&](size_t start) SPK_LAMBDA {
-    HighestKeys<V, Rule> highest(rule, load(start + last));
-    size_t i = 0;
-    for (; i + kLanes < last; i += 2 * kLanes) {
-      PrefetchLines<2 * V::kBytes>(source + (start + i) * sizeof(T), kArgAhead);
-      highest.Add(load(start + i), load(start + i + kLanes));
+ public:
+  static void Run(const uint8_t* source, size_t rows, size_t columns, const ArgOrder& order,
+                  ArgBest* results) {
+    assert(columns >= kLanes);
+    const ArgRows finder(columns, order);
+    for (size_t row = 0; row < rows; ++row) {
+      results[row] = finder.FindBlock(source + row * columns * sizeof(T));
     }
-    highest.Add(load(start + Smaller(i, last)), load(start + last));
-    const T key = HighestOf<T, V::kBytes>(highest.keys());
-    const size_t wins = (key > best) | (takes_last & (key == best));
-    best_start += (start - best_start) & (0 - wins);
-    best = Higher(best, key);
-  });
-
-  const uint8_t* values = source + best_start * sizeof(T);
-  if (Rule::kIsFloat && best == kHighest<T>) {
-    return {best, best_start + ArgScan<Rule>(values, block, order).position};
+    for (size_t row = 0; row < rows; ++row) {
+      ArgBest& best = results[row];
+      const uint8_t* block = source + (row * columns + best.position) * sizeof(T);
+      if (Rule::kIsFloat && best.key == kHighest<T>) {
+        ArgBest nan;
+        ArgScan<Rule>(block, 1, finder.block_, order, &nan);
+        best.position += nan.position;
+      } else {
+        best.position += finder.FindKey(block, static_cast<T>(best.key));
+      }
+    }
   }
+
+ private:
+  // The last block of a row moves back, so a row of under two blocks is halved to repeat less.
+  SPK_INLINE ArgRows(size_t columns, const ArgOrder& order)
+      : rule_(order),
+        takes_last_(order.takes_last),
+        columns_(columns),
+        block_(columns <= kLongestBlock ? columns : Smaller((columns + 1) / 2, kLongestBlock)),
+        last_(block_ - kLanes) {}
+
+  SPK_INLINE ArgBest FindBlock(const uint8_t* row) const {
+    T best = kLowest<T>;
+    size_t best_start = 0;
+    ForEachBlock(columns_, block_, [&](size_t start) SPK_LAMBDA {
+      const uint8_t* values = row + start * sizeof(T);
+      const uint8_t* last = values + last_ * sizeof(T);
+      HighestKeys<V, Rule> highest(rule_, Load<Keys>(last));
+      for (; values + V::kBytes < last; values += 2 * V::kBytes) {
+        PrefetchLines<2 * V::kBytes>(values, kAhead);
+        highest.Add(Load<Keys>(values), Load<Keys>(values + V::kBytes));
+      }
+      PrefetchLines<2 * V::kBytes>(values, kAhead);
+      highest.Add(Load<Keys>(values < last ? values : last), Load<Keys>(last));
+      const T key = HighestOf<T, V::kBytes>(highest.keys());
+      const size_t wins = (key > best) | (takes_last_ & (key == best));
+      best_start += (start - best_start) & (0 - wins);
+      best = Higher(best, key);
+    });
+    return {best, best_start};
+  }
+
   // Each lane keeps the turn of its last match. The turns go towards the end that should win.
-  const auto matches = rule.template MatcherOf<V::kBytes>(best);
-  const size_t turns = (block + kLanes - 1) / kLanes;
-  const auto column_of = [&](size_t turn) SPK_LAMBDA {
-    const size_t column = Smaller(turn * kLanes, last);
-    return takes_last ? column : last - column;
-  };
-  Keys turn = {};
-  Keys found = Keys{} - 1;
-  Stepper vectors(values + column_of(0) * sizeof(T),
-                  takes_last ? Signed(V::kBytes) : -Signed(V::kBytes));
-  Repeat<2>(turns - 1, [&](size_t) SPK_LAMBDA {
-    found = matches(Load<Keys>(vectors()), turn, found);
-    turn += 1;
-  });
-  found = matches(Load<Keys>(values + column_of(turns) * sizeof(T)), turn, found);
-  const T last_turn = HighestOf<T, V::kBytes>(found);
-  const uint64_t bits = GreaterBits<V, T>(found + 1, Keys{} + last_turn);
-  const size_t bit = takes_last ? 63 - __builtin_clzll(bits) : __builtin_ctzll(bits);
-  return {best, best_start + column_of(static_cast<size_t>(last_turn)) + bit / kGreaterBits<V, T>};
-}
+  SPK_INLINE size_t FindKey(const uint8_t* block, T key) const {
+    const auto matches = rule_.template MatcherOf<V::kBytes>(key);
+    const size_t turns = (block_ + kLanes - 1) / kLanes;
+    const auto column_of = [&](size_t turn) SPK_LAMBDA {
+      const size_t column = Smaller(turn * kLanes, last_);
+      return takes_last_ ? column : last_ - column;
+    };
+    Keys turn = {};
+    Keys found = Keys{} - 1;
+    Stepper vectors(block + column_of(0) * sizeof(T),
+                    takes_last_ ? Signed(V::kBytes) : -Signed(V::kBytes));
+    Repeat<V::kIsCompact ? 1 : 2>(turns - 1, [&](size_t) SPK_LAMBDA {
+      found = matches(Load<Keys>(vectors()), turn, found);
+      turn += 1;
+    });
+    found = matches(Load<Keys>(block + column_of(turns) * sizeof(T)), turn, found);
+    const T last_turn = HighestOf<T, V::kBytes>(found);
+    const uint64_t bits = GreaterBits<V, T>(found + 1, Keys{} + last_turn);
+    const size_t bit = takes_last_ ? 63 - __builtin_clzll(bits) : __builtin_ctzll(bits);
+    return column_of(static_cast<size_t>(last_turn)) + bit / kGreaterBits<V, T>;
+  }
+
+  Rule rule_;
+  bool takes_last_;
+  size_t columns_;
+  size_t block_;
+  size_t last_;  // where a block's last vector starts
+};
 
 template <class V, class Rule>
 void ArgDownColumns(const uint8_t* source, const ArgColumns& shared, const ArgOrder& order) {
@@ -277,7 +310,7 @@ constexpr void AddArgKernel(ArgReduceDraft& draft, const char* name, ArgRole rol
 
 template <class V, class... Rules>
 constexpr void AddArgRows(ArgReduceDraft& draft) {
-  (AddArgKernel<Rules>(draft, "row", ArgRole::kRow, ArgRow<V, Rules>,
+  (AddArgKernel<Rules>(draft, "rows", ArgRole::kRows, ArgRows<V, Rules>::Run,
                        V::kBytes / sizeof(typename Rules::Key)),
    ...);
 }
@@ -326,7 +359,7 @@ constexpr void AddAllArgReductions(ArgReduceDraft& draft) {
 // For rows that are shorter than a vector.
 template <class... Rules>
 constexpr void AddScansOf(ArgReduceDraft& draft) {
-  (AddArgKernel<Rules>(draft, "scan", ArgRole::kRow, ArgScan<Rules>, 1), ...);
+  (AddArgKernel<Rules>(draft, "scan", ArgRole::kRows, ArgScan<Rules>, 1), ...);
 }
 constexpr void AddArgScans(ArgReduceDraft& draft) {
   AddScansOf<ArgKey<int8_t>, ArgKey<int16_t>, ArgKey<int32_t>, ArgKey<int64_t>,

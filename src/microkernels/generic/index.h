@@ -153,8 +153,11 @@ SPK_OUTLINE void MoveShortUnits(const uint8_t* source, uint8_t* target, const In
         MoveTwo<kScatters, kBytes>(unit, offsets, i + j, from, to);
     }
     fetch(due + (count - i) * step);
-    for (; i + 2 <= count; i += 2) MoveTwo<kScatters, kBytes>(unit, offsets, i, from, to);
-    if (i != count) {
+    for (; i + 4 <= count; i += 4) {
+      MoveTwo<kScatters, kBytes>(unit, offsets, i, from, to);
+      MoveTwo<kScatters, kBytes>(unit, offsets, i + 2, from, to);
+    }
+    _Pragma("GCC unroll 1") for (; i < count; ++i) {
       Move<kBytes>(from + (kScatters ? i : offsets[i]) * unit,
                    to + (kScatters ? offsets[i] : i) * unit);
     }
@@ -166,6 +169,7 @@ SPK_INLINE void MoveIndexed(Mover move, const uint8_t* source, uint8_t* target,
                             const IndexedRows work) {
   constexpr size_t kMostFetchedBytes = 4 * kCacheLine;
   const size_t unit = move.unit;
+  const size_t units_ahead = unit <= kMostFetchedBytes ? kOffsetsAhead : 2;
   const size_t fetched_end = Smaller(unit, kMostFetchedBytes) - 1;
   Stepper sources(source, work.rows.source);
   Stepper targets(target, work.rows.target);
@@ -175,7 +179,7 @@ SPK_INLINE void MoveIndexed(Mover move, const uint8_t* source, uint8_t* target,
     _Pragma("GCC unroll 1") for (size_t i = 0; i < work.count; ++i) {
       if (work.is_far) {
         const uintptr_t ahead = reinterpret_cast<uintptr_t>(kScatters ? to : from) +
-                                work.offsets[i + kOffsetsAhead] * unit;
+                                work.offsets[i + units_ahead] * unit;
         Prefetch(ahead + fetched_end);
         for (size_t line = 0; line < fetched_end; line += kCacheLine) Prefetch(ahead + line);
       }
@@ -213,7 +217,8 @@ template <class V, bool kScatters>
 void MoveIndexedRows(const uint8_t* source, uint8_t* target, const IndexedRows& work) {
   const size_t unit = work.unit;
   assert(unit > 8);
-  if (unit >= 1024) return MoveIndexed<kScatters>(LibcMover<V>{unit}, source, target, work);
+  constexpr size_t kLibcBytes = 2048;
+  if (unit >= kLibcBytes) return MoveIndexed<kScatters>(LibcMover<V>{unit}, source, target, work);
   if (unit <= 8) __builtin_unreachable();  // so no code is made for shorter movers
   WithMover<V>(unit,
                [&](auto move) SPK_LAMBDA { MoveIndexed<kScatters>(move, source, target, work); });

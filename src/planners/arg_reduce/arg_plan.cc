@@ -125,7 +125,7 @@ void ArgPlan::RunSharedRow(const uint8_t* source, uint8_t* target, const Threads
   constexpr size_t kParts = 32;
   const size_t size = recipe_->element_size;
   const size_t part = length_ / kParts / kCacheLine * kCacheLine;
-  const ArgRowFn find = KernelFor(ArgRole::kRow, part)->run.row;
+  const ArgRowsFn find = KernelFor(ArgRole::kRows, part)->run.rows;
   // Each task fills in the entry of its first part.
   struct {
     ArgBest best;
@@ -133,7 +133,8 @@ void ArgPlan::RunSharedRow(const uint8_t* source, uint8_t* target, const Threads
   } tasks[kParts];
   threads.Share(kParts, length_ * size, [&](size_t begin, size_t end) {
     const size_t columns = (end == kParts ? length_ : end * part) - begin * part;
-    tasks[begin] = {find(source + begin * part * size, columns, recipe_->order), end};
+    find(source + begin * part * size, 1, columns, recipe_->order, &tasks[begin].best);
+    tasks[begin].end = end;
   });
   ArgBest best = {};
   for (size_t i = 0; i < kParts; i = tasks[i].end) Merge(best, tasks[i].best, i * part);
@@ -171,18 +172,35 @@ __attribute__((noinline)) void ArgPlan::RunTiles(const uint8_t* source, uint8_t*
       }
       continue;
     }
-    const ArgRowFn find = KernelFor(ArgRole::kRow, length_)->run.row;
+    if (method_ == Method::kRows) {
+      RunRows(from, steps, to);
+      continue;
+    }
     for (size_t i = 0; i < steps; ++i) {
       const uint8_t* block = from + i * step * size;
       uint8_t* results = to + i * inner_ * index_size;
-      if (method_ == Method::kRows) {
-        WriteIndex(results, find(block, length_, recipe_->order).position);
-      } else if (method_ == Method::kColumns) {
+      if (method_ == Method::kColumns) {
         RunColumns(block, {tile.Steps(kInner), inner_ * size, index_size, 8 * kCacheLine}, results,
                    area);
       } else {
         RunPackedRows(block, results, area);
       }
+    }
+  }
+}
+
+void ArgPlan::RunRows(const uint8_t* source, size_t rows, uint8_t* target) const {
+  // The kernel comes back to each row, which should then still be in the L1 cache.
+  constexpr size_t kMostRows = 8;
+  const size_t row_bytes = length_ * recipe_->element_size;
+  const size_t most = StepsWithin(kPackedBytes, row_bytes, kMostRows);
+  const ArgRowsFn find = KernelFor(ArgRole::kRows, length_)->run.rows;
+  for (size_t done = 0; done < rows; done += most) {
+    ArgBest results[kMostRows];
+    const size_t count = std::min(most, rows - done);
+    find(source + done * row_bytes, count, length_, recipe_->order, results);
+    for (size_t i = 0; i < count; ++i) {
+      WriteIndex(target + (done + i) * recipe_->index_size, results[i].position);
     }
   }
 }
@@ -194,10 +212,9 @@ void ArgPlan::RunPackedRows(const uint8_t* source, uint8_t* target, uint8_t* pac
   for (size_t start = 0; start < length_; start += most) {
     const size_t count = std::min(most, length_ - start);
     Transpose(source + start * inner_ * size, count, inner_, packed);
-    const ArgRowFn find = KernelFor(ArgRole::kRow, count)->run.row;
-    for (size_t i = 0; i < inner_; ++i) {
-      Merge(best[i], find(packed + i * count * size, count, recipe_->order), start);
-    }
+    ArgBest later[kLaneBytes];
+    KernelFor(ArgRole::kRows, count)->run.rows(packed, inner_, count, recipe_->order, later);
+    for (size_t i = 0; i < inner_; ++i) Merge(best[i], later[i], start);
   }
   for (size_t i = 0; i < inner_; ++i)
     WriteIndex(target + i * recipe_->index_size, best[i].position);
@@ -251,7 +268,7 @@ void ArgPlan::Describe(Text& text) const {
       method_ == Method::kPixels          ? pixels_
       : method_ == Method::kColumns       ? KernelFor(ArgRole::kColumns, tiling_.MostSteps(kInner))
       : method_ == Method::kPackedColumns ? KernelFor(ArgRole::kColumns, tiling_.MostSteps(kOuter))
-                                          : KernelFor(ArgRole::kRow, length_);
+                                          : KernelFor(ArgRole::kRows, length_);
   text.Append("%s%s/%s on %zux%zux%zu; %zu tiles", is_packed ? "a transpose, then " : "",
               kernel->name, kernel->isa, outer_, length_, inner_, tiling_.tiles());
 }

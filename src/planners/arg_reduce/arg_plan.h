@@ -52,6 +52,7 @@ class ArgPlan {
 
   void RunSharedRow(const uint8_t* source, uint8_t* target, const Threads& threads) const;
   void RunTiles(const uint8_t* source, uint8_t* target, size_t begin, size_t end) const;
+  void RunRows(const uint8_t* source, size_t rows, uint8_t* target) const;
   void RunPackedRows(const uint8_t* source, uint8_t* target, uint8_t* packed) const;
   void RunColumns(const uint8_t* source, const ColumnLayout& layout, uint8_t* target,
                   uint8_t* state) const;
