@@ -1,5 +1,6 @@
 /* stridepack: slices, pads, splits, joins, transposes and reduces tensors. stridepack/convert.h
- * changes their type, and stridepack/indexing.h has gather, scatter and arg reduce.
+ * changes their type, stridepack/indexing.h has gather, scatter and arg reduce, and
+ * stridepack/graph.h fuses runs of operators.
  *
  * Life cycle
  *   create   chooses the operator and its element size. The only call that allocates.
@@ -68,7 +69,8 @@ extern "C" {
 #define SPK_MAX_SLICE_ENTRIES 32
 /* Stack that a call or a task uses at most, in an optimized build, apart from libc and the pool. */
 #define SPK_MAX_STACK_BYTES 40960
-/* What create allocates at most, apart from four words for each piece of a split or concat. */
+/* What create allocates at most, apart from four words for each piece of a split or concat. A graph
+ * has a limit of its own. */
 #define SPK_MAX_OPERATOR_BYTES 12288
 
 /* Reduce and arg reduce: reduced axes stay in the output, with an extent of 1. */
@@ -126,14 +128,14 @@ struct spk_allocator {
 };
 
 /* Sets the allocator of operators created from now on; NULL restores malloc and free. An operator
- * is one allocation, freed through the allocator that made it. Must not run at the same time as a
- * create call. */
+ * other than a graph is one allocation. Each is freed through the allocator that made it. Must not
+ * run at the same time as a create call. */
 SPK_API enum spk_status spk_set_allocator(const struct spk_allocator* allocator);
 
 /* ---- Every operator ---- */
 
-/* After reshape: the shape of output `index`, which is 0 for all but split. `shape` has room for
- * the output's rank; SPK_MAX_RANK entries are always enough. */
+/* After reshape: the shape of output `index`, which is 0 for all but split and graph. `shape` has
+ * room for the output's rank; SPK_MAX_RANK entries are always enough. */
 SPK_API enum spk_status spk_get_output_shape(const struct spk_operator* op, size_t index,
                                              size_t* rank, size_t* shape);
 
@@ -142,7 +144,7 @@ SPK_API enum spk_status spk_get_output_shape(const struct spk_operator* op, size
 SPK_API enum spk_status spk_describe_operator(const struct spk_operator* op, char* text,
                                               size_t capacity);
 
-/* Setup for all but split, concat, convert, gather and scatter. */
+/* Setup for all but split, concat, convert, gather, scatter and graph. */
 SPK_API enum spk_status spk_setup_operator(spk_operator_t op, const void* input, void* output);
 
 /* Returns when the outputs are complete. A NULL pool means the calling thread, which also runs

@@ -4,15 +4,17 @@
 
 namespace spk {
 
+void Argument::Print(char* buffer, size_t capacity) const {
+  Text text(buffer, capacity);
+  text.Append("%s", name);
+  if (index != SIZE_MAX) text.Append("[%zu]", index);
+}
+
 spk_status RefuseOverlap(Argument written_name, const Region& written, Argument other_name,
                          const Region& other) {
   char names[2][48];
-  for (size_t i = 0; i < 2; ++i) {
-    const Argument& argument = i == 0 ? written_name : other_name;
-    Text text(names[i], sizeof(names[i]));
-    text.Append("%s", argument.name);
-    if (argument.index != SIZE_MAX) text.Append("[%zu]", argument.index);
-  }
+  written_name.Print(names[0], sizeof(names[0]));
+  other_name.Print(names[1], sizeof(names[1]));
   const ptrdiff_t begin = Signed(written.start() - AddressOf(other.base));
   return SPK_INVALID(
       "%s takes bytes [%td, %td), but must not overlap bytes [%td, %td) of %s; both count from %p",

@@ -42,6 +42,8 @@ struct Region {
 struct Argument {
   const char* name;
   size_t index = SIZE_MAX;
+
+  __attribute__((cold)) void Print(char* buffer, size_t capacity) const;
 };
 
 __attribute__((cold)) spk_status RefuseOverlap(Argument written_name, const Region& written,

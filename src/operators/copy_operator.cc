@@ -46,7 +46,7 @@ void CopyOperator::PlanCopy(const spk_view& view) {
 
 void CopyOperator::PlanNest(size_t bytes) {
   input_span = copy.nest().SourceSpan();
-  copy.Plan(*cpu, bytes, arena);
+  if (!defers_plan) copy.Plan(*cpu, bytes, arena);
   engine = &kCopyEngine;
 }
 

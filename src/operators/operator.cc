@@ -21,13 +21,6 @@ spk_status SetAllocator(const spk_allocator* allocator) {
   return spk_status_success;
 }
 
-spk_status CheckState(const spk_operator* op, State needed) {
-  SPK_TRY(CheckPointer("op", op));
-  if (op->state >= needed) return spk_status_success;
-  return SPK_FAIL(spk_status_invalid_state, "op needs a successful %s first",
-                  op->state == State::kCreated ? "reshape" : "setup");
-}
-
 // Of a kind with one input and one output.
 spk_status CheckPair(const spk_operator& op, const void* input, const void* output,
                      Overlap* overlap) {
@@ -105,10 +98,16 @@ spk_status GetOutputShape(const spk_operator* op, size_t index, size_t* rank, si
                        op->num_outputs);
   }
   SPK_TRY(CheckPointer("rank", rank));
-  SPK_TRY(CheckArray("shape", shape, op->output_rank));
-  *rank = op->output_rank;
-  std::copy_n(op->output_shape, op->output_rank, shape);
-  if (op->narrow_shape != nullptr) op->narrow_shape(*op, index, shape);
+  size_t own_rank = 0;
+  size_t own[SPK_MAX_RANK];
+  if (op->find_shape != nullptr) {
+    op->find_shape(*op, index, &own_rank, own);
+  } else {
+    own_rank = op->output_rank;
+  }
+  SPK_TRY(CheckArray("shape", shape, own_rank));
+  *rank = own_rank;
+  std::copy_n(op->find_shape != nullptr ? own : op->output_shape, own_rank, shape);
   return spk_status_success;
 }
 
@@ -126,6 +125,13 @@ spk_status Describe(const spk_operator* op, char* buffer, size_t capacity) {
 
 constexpr Engine kIdleEngine = {[](const spk_operator&, const Buffers&, const Threads&) {},
                                 [](const spk_operator&, Text& text) { text.Append("empty"); }};
+
+spk_status CheckState(const spk_operator* op, State needed) {
+  SPK_TRY(CheckPointer("op", op));
+  if (op->state >= needed) return spk_status_success;
+  return SPK_FAIL(spk_status_invalid_state, "op needs a successful %s first",
+                  op->state == State::kCreated ? "reshape" : "setup");
+}
 
 spk_status CheckCreate(const Kind& kind, size_t element_size, uint32_t flags, spk_operator_t* out) {
   SPK_TRY(CheckPointer("out", out));
@@ -156,7 +162,7 @@ void Initialize(const Kind& kind, size_t element_size, uint32_t flags, spk_opera
   op.flags = flags;
   op.num_inputs = op.num_outputs = 1;
   op.pointers = op.two_pointers;
-  op.narrow_shape = nullptr;
+  op.find_shape = nullptr;
   op.state = State::kCreated;
 }
 
@@ -210,6 +216,8 @@ spk_status spk_apply_operator(const spk_operator* op, const void* const* inputs,
 }
 
 spk_status spk_delete_operator(spk_operator_t op) {
-  if (op != nullptr) op->allocator.deallocate(op->allocator.context, op);
+  if (op == nullptr) return spk_status_success;
+  if (op->kind->release != nullptr) op->kind->release(*op);
+  op->allocator.deallocate(op->allocator.context, op);
   return spk_status_success;
 }

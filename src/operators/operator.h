@@ -26,6 +26,8 @@ struct Kind {
   // For a kind with other buffers than an input and an output, which has a setup function of its
   // own. Checks the pointers, and changes nothing but buffers.overlap.
   spk_status (*check_buffers)(const spk_operator& op, Buffers& buffers) = nullptr;
+  // Frees what the operator owns beside its own memory.
+  void (*release)(spk_operator& op) = nullptr;
 };
 
 // How a planned operator runs. Nothing here changes the operator.
@@ -59,8 +61,8 @@ struct spk_operator {
   size_t num_inputs;
   size_t num_outputs;
   void** pointers;  // room for setup's inputs, and then its outputs
-  // Turns output_shape into that of one output, where they differ.
-  void (*narrow_shape)(const spk_operator& op, size_t index, size_t* shape);
+  // Gives the shape of one output, where that is not output_shape.
+  void (*find_shape)(const spk_operator& op, size_t index, size_t* rank, size_t* shape);
 
   spk::State state;
 
@@ -109,7 +111,9 @@ spk_status Create(const Kind& kind, size_t element_size, uint32_t flags, spk_ope
   return spk_status_success;
 }
 
-inline spk_status CheckKind(spk_operator_t op, const Kind& kind) {
+spk_status CheckState(const spk_operator* op, State needed);
+
+inline spk_status CheckKind(const spk_operator* op, const Kind& kind) {
   SPK_TRY(CheckPointer("op", op));
   if (op->kind == &kind) return spk_status_success;
   return SPK_INVALID("op is a %s operator, but must be a %s operator", op->kind->name, kind.name);

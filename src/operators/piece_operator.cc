@@ -19,7 +19,9 @@ void Run(const spk_operator& op, const Buffers& buffers, const Threads& threads)
 constexpr Engine kPieceEngine = {
     Run, [](const spk_operator& op, Text& text) { AsPieces(op).plan.Describe(text); }};
 
-void NarrowToPiece(const spk_operator& op, size_t index, size_t* shape) {
+void FindPieceShape(const spk_operator& op, size_t index, size_t* rank, size_t* shape) {
+  *rank = op.output_rank;
+  std::copy_n(op.output_shape, op.output_rank, shape);
   shape[AsPieces(op).axis] = AsPieces(op).pieces[index].extent;
 }
 
@@ -39,7 +41,7 @@ spk_status CreatePieceOperator(const Kind& kind, bool splits, size_t element_siz
     op.pieces = reinterpret_cast<Piece*>(&op + 1);
     op.pointers = reinterpret_cast<void**>(op.pieces + count);
     (splits ? op.num_outputs : op.num_inputs) = count;
-    if (splits) op.narrow_shape = NarrowToPiece;
+    if (splits) op.find_shape = FindPieceShape;
   };
   return Create<PieceOperator>(kind, element_size, flags, out, prepare,
                                count * sizeof(Piece) + (count + 1) * sizeof(void*));

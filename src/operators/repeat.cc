@@ -10,31 +10,7 @@ constexpr Kind kTile = {"tile", 0};
 constexpr Kind kBroadcast = {"broadcast", 0};
 
 spk_status PlanTile(CopyOperator& op, size_t rank, const size_t* shape, const int64_t* repeats) {
-  spk_view input;
-  SPK_TRY(op.SetDenseInput(rank, shape, &input));
-  SPK_TRY(CheckArray("repeats", repeats, rank));
-  size_t tiled[SPK_MAX_RANK];
-  for (size_t i = 0; i < rank; ++i) {
-    if (repeats[i] < 0 || !CheckedMultiply(shape[i], repeats[i], &tiled[i])) {
-      return SPK_INVALID("repeats[%zu] is %" PRId64
-                         ", but must be 0 or more and keep an axis of %zu within PTRDIFF_MAX",
-                         i, repeats[i], shape[i]);
-    }
-  }
-  size_t bytes = 0;
-  SPK_TRY(SetDenseOutput(op, rank, tiled, &bytes));
-  if (bytes == 0) return spk_status_success;
-
-  // Twice the rank is more than a view holds, so this builds the nest itself.
-  Nest& nest = op.copy.nest();
-  nest.Reset(op.element_size);
-  size_t dense = op.element_size;
-  for (size_t i = rank; i-- != 0; dense *= tiled[i]) {
-    nest.Wrap({shape[i], StrideBytes(input, i, op.element_size), Signed(dense)});
-    nest.Wrap({static_cast<size_t>(repeats[i]), 0, Signed(dense * shape[i])});
-  }
-  op.PlanNest(bytes);
-  return spk_status_success;
+  return op.PlanRepeats(rank, shape, repeats, false);
 }
 
 spk_status PlanBroadcast(CopyOperator& op, size_t rank, const size_t* shape, size_t target_rank,
@@ -67,6 +43,39 @@ spk_status PlanBroadcast(CopyOperator& op, size_t rank, const size_t* shape, siz
 }
 
 }  // namespace
+
+spk_status CopyOperator::PlanRepeats(size_t rank, const size_t* shape, const int64_t* repeats,
+                                     bool of_steps) {
+  spk_view input;
+  SPK_TRY(SetDenseInput(rank, shape, &input));
+  SPK_TRY(CheckArray("repeats", repeats, rank));
+  size_t tiled[SPK_MAX_RANK];
+  for (size_t i = 0; i < rank; ++i) {
+    if (repeats[i] < 0 || !CheckedMultiply(shape[i], repeats[i], &tiled[i])) {
+      return SPK_INVALID("repeats[%zu] is %" PRId64
+                         ", but must be 0 or more and keep an axis of %zu within PTRDIFF_MAX",
+                         i, repeats[i], shape[i]);
+    }
+  }
+  size_t bytes = 0;
+  SPK_TRY(SetDenseOutput(*this, rank, tiled, &bytes));
+  if (bytes == 0) return spk_status_success;
+
+  // Twice the rank is more than a view holds, so this builds the nest itself.
+  Nest& nest = copy.nest();
+  nest.Reset(element_size);
+  size_t dense = element_size;
+  for (size_t i = rank; i-- != 0; dense *= tiled[i]) {
+    const auto times = static_cast<size_t>(repeats[i]);
+    if (of_steps) nest.Wrap({times, 0, Signed(dense)});
+    nest.Wrap(
+        {shape[i], StrideBytes(input, i, element_size), Signed(dense * (of_steps ? times : 1))});
+    if (!of_steps) nest.Wrap({times, 0, Signed(dense * shape[i])});
+  }
+  PlanNest(bytes);
+  return spk_status_success;
+}
+
 }  // namespace spk
 
 spk_status spk_create_tile(size_t element_size, uint32_t flags, spk_operator_t* out) {

@@ -119,9 +119,11 @@ def pointer_targets(graph: CallGraph) -> Calls:
     tasks = graph.named(TASK)
     run_task = graph.named(r"::RunTask\(void\*")
     parallel_for = graph.named(r"::ParallelFor\b")
+    engines = graph.without_pointer_calls(graph.defined_in("operators/"), "operators/")
     by_site = {
-        # The life cycle calls an operator's engine, or its checks.
-        "operators/": graph.without_pointer_calls(graph.defined_in("operators/"), "operators/"),
+        # The life cycle calls an operator's engine, or its checks. A graph's calls those of its nodes.
+        "operators/": engines | graph.without_pointer_calls(graph.defined_in("graph/"), "operators/"),
+        "graph/": engines,
         # A view function makes its change to a copy.
         "shapes/": graph.without_pointer_calls(graph.defined_in("shapes/"), ""),
         # A task, at once or through an executor. A task that shared again would make a cycle.
