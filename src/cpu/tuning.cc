@@ -36,13 +36,10 @@ Hardware DetectHardware() {
   const cpuinfo_cache l2 = Smallest(cpuinfo_get_l2_caches(), cpuinfo_get_l2_caches_count());
   const cpuinfo_cache l3 = Smallest(cpuinfo_get_l3_caches(), cpuinfo_get_l3_caches_count());
   const cpuinfo_uarch_info* core = cpuinfo_get_uarch(0);
-  return {l1.size,
-          l1.associativity,
-          l2.size,
-          l2.associativity,
-          l3.size,
-          l3.processor_count,
-          core != nullptr && core->uarch >= cpuinfo_uarch_zen && core->uarch <= cpuinfo_uarch_zen3};
+  return {l1.size, l1.associativity, l2.size, l2.associativity, l3.size, l3.processor_count,
+          core != nullptr && core->uarch >= cpuinfo_uarch_zen && core->uarch <= cpuinfo_uarch_zen3,
+          // By its larger L1 cache, since an older cpuinfo has no name for it.
+          cpuinfo_get_core(0)->vendor == cpuinfo_vendor_amd && l1.size == 48 * kKiB};
 }
 
 Tuning TuningFor(const Hardware& hardware) {
@@ -62,6 +59,7 @@ Tuning TuningFor(const Hardware& hardware) {
 
   tuning.store_boundary = hardware.is_early_zen ? 32 : 64;
   tuning.has_slow_odd_stores = hardware.is_early_zen;
+  tuning.reads_in_order = hardware.is_late_zen;
   return tuning;
 }
 

@@ -13,8 +13,9 @@ struct Hardware {
   size_t l2_bytes = 0;
   size_t l2_ways = 0;
   size_t l3_bytes = 0;
-  size_t l3_sharers = 0;  // hardware threads
-  bool is_early_zen = false;
+  size_t l3_sharers = 0;      // hardware threads
+  bool is_early_zen = false;  // up to Zen 3
+  bool is_late_zen = false;   // from Zen 5 on
 };
 
 struct Cache {
@@ -40,6 +41,8 @@ struct Tuning {
   // multiple of 4.
   size_t store_boundary;
   bool has_slow_odd_stores;
+  // Rows of a few cache lines that change places are best read in order, and not written in order.
+  bool reads_in_order;
 };
 
 // Of unequal cores any may run a task, so this takes the smallest caches.

@@ -14,8 +14,9 @@ namespace {
 std::string CheckOn(Random& random, const MoveKernels& list, const Case& c,
                     size_t uncached_bytes = 1024) {
   // Caches from a small phone's to a large desktop's.
-  Tuning tuning = TuningFor({size_t{16 << 10} << random.Below(4), size_t{4} << random.Below(2),
-                             size_t{128 << 10} << random.Below(4), 8, 0, 0, random.OneIn(2)});
+  Tuning tuning =
+      TuningFor({size_t{16 << 10} << random.Below(4), size_t{4} << random.Below(2),
+                 size_t{128 << 10} << random.Below(4), 8, 0, 0, random.OneIn(2), random.OneIn(2)});
   tuning.uncached_bytes = uncached_bytes;
   tuning.far_bytes = random.OneIn(2) ? 512 : size_t{1} << 24;
   Cpu cpu = MakeCpu(Isa::kPortable, tuning);

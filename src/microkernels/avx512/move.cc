@@ -11,6 +11,8 @@ namespace {
 constexpr MoveDraft Kernels() {
   MoveDraft draft("avx512");
   AddCopies<Avx512>(draft);
+  // On these CPUs libc uses `rep movsb`, which is quick to start, from a little over 2 KiB on.
+  AddLongRows<Avx512>(draft, 2304);
   AddFill<Avx512>(draft);
   AddStreamedCopies<Avx512>(draft);
   AddTallTransposes<Avx512, 1, 2, 4, 8, 16>(draft);

@@ -223,9 +223,9 @@ void CopyLongRows(const uint8_t* source, uint8_t* target, size_t unit, const Loo
 }
 
 template <class V>
-constexpr void AddLongRows(MoveDraft& draft) {
+constexpr void AddLongRows(MoveDraft& draft, uint16_t least_bytes = 8 << 10) {
   MoveKernel kernel = MoveKernelOf("memcpy", MoveRole::kLongRows, CopyLongRows<V>);
-  kernel.min_columns = 8 << 10;
+  kernel.min_columns = least_bytes;
   draft.Add(kernel);
 }
 

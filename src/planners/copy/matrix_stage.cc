@@ -160,7 +160,8 @@ void Stage::PlanMatrices(const Job& job, const Nest& nest, const StageQuote& quo
   matrix.source_rows =
       rows.MakeRows(matrix.rows + kLaneBytes, job.arena, &matrices_.mover.highest_row);
   matrix.target_rows = quote.columns.MakeRows(matrix.columns, job.arena, &highest_column);
-  matrices_.fetches = !job.reads_scratch && job.bytes >= tuning.l2.bytes &&
+  matrices_.fetches = !job.reads_scratch &&
+                      job.bytes >= std::min<size_t>(tuning.l2.bytes, 512 << 10) &&
                       matrix.columns * nest.unit >= kCacheLine && !quote.has_channels;
 
   // A kernel that goes along the target comes back to each source line four times. It pays where

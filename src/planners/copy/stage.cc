@@ -8,6 +8,21 @@ void MakeAscending(Nest& nest, size_t loop, ptrdiff_t Loop::*buffer) {
   if (loop != 0 && nest.loops[loop].*buffer < 0) nest.Reverse(loop);
 }
 
+// Brings the loop that continues the unit in the source inside, unless its rows in the target are
+// many, or would all share cache sets.
+void PutSourceInOrder(Nest& nest) {
+  constexpr size_t kLongestUnit = 16 * kCacheLine;
+  constexpr size_t kMostRows = 128;
+  for (size_t i = 1; i < nest.depth && nest.unit >= 2 * kCacheLine && nest.unit <= kLongestUnit;
+       ++i) {
+    const Loop& loop = nest.loops[i];
+    if (loop.source == Signed(nest.unit) && loop.count <= kMostRows && loop.target % 4096 != 0) {
+      for (; i != 0; --i) std::swap(nest.loops[i], nest.loops[i - 1]);
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 size_t Stage::FindCrossing(const Nest& nest, bool streams) {
@@ -38,6 +53,7 @@ StageQuote Stage::Quote(const Job& job, Nest& nest) {
 }
 
 bool Stage::Plan(const Job& job, Nest& nest, const StageQuote& quote) {
+  if (quote.crossing == 0 && job.cpu.tuning.reads_in_order && !job.streams) PutSourceInOrder(nest);
   is_matrix_ = quote.is_matrix() || !PlanRows(job, nest, quote);
   if (is_matrix_) {
     if (quote.crossing == 0) return false;

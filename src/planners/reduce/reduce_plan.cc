@@ -149,14 +149,18 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
   const Loop row = reduced.LoopOrOnce(0);
   const Loop rows = kept.LoopOrOnce(0);
   const bool is_one_call = reduced.depth == 1 && kept.depth <= 1;
-  if (!ChooseKernel(recipe, ReduceRole::kRows, row.count) ||
+  // From the L3 cache, loads that each straddle two lines are slower than twice as many.
+  constexpr size_t kNearBytes = size_t{512} << 10;
+  const size_t bytes = outputs_ * values_ * element_;
+  const bool is_cached = bytes < kUncachedBytes;
+  const size_t widest = bytes > kNearBytes && is_cached ? kCacheLine / 2 / element_ : SIZE_MAX;
+  if (!ChooseKernel(recipe, ReduceRole::kRows, std::min(row.count, widest)) ||
       (!is_one_call && row.count * rows.count * element_ < kMinCallBytes)) {
     return false;
   }
   method_ = kRows;
   // Prefetching gains nothing on short rows from a cache, or on long rows from memory.
   const size_t row_bytes = row.count * element_;
-  const bool is_cached = outputs_ * values_ * element_ < kUncachedBytes;
   block_.ahead = (is_cached ? row_bytes >= 512 : row_bytes < 8192) ? 32 * kCacheLine : 0;
   block_.row_stride = rows.source;
   const size_t step = kernel_->block_columns;

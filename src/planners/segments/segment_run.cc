@@ -103,8 +103,31 @@ class SegmentPlan::Task {
       Range(plan_.cut_level_, place, begin, begin + count);
     }
     if (buffer == nullptr) return;
-    RowMover{plan_.mover_.cpu, true}.Move(buffer, start, place.rows.count * count * step_bytes,
-                                          kOnce, kOnce);
+    // A pad's next tile most likely reads on from where this one has, and as much.
+    const SegmentAxis& axis = plan_.axes_[plan_.cut_level_];
+    const size_t next =
+        std::clamp(begin + count, axis.before, axis.before + axis.extent) - axis.before;
+    const bool reads_on =
+        plan_.pieces_ == nullptr && axis.stride > 0 && axis.stride <= Signed(step_bytes);
+    Unpack(buffer, start, place.rows.count * count * step_bytes,
+           reads_on ? AddressOf(parts_[0]) + place.offset + next * axis.stride : 0,
+           reads_on ? count * axis.stride : 0);
+  }
+
+  // Between its stores it prefetches the next source, so that memory reads while it writes.
+  void Unpack(const uint8_t* buffer, uint8_t* target, size_t bytes, uintptr_t next,
+              size_t next_bytes) const {
+    constexpr size_t kStretch = 16 * kCacheLine;
+    const RowMover mover = {plan_.mover_.cpu, true};
+    size_t done = 0;
+    for (size_t fetched = 0; fetched < next_bytes && done + 2 * kStretch <= bytes;) {
+      for (size_t i = 0; i < kStretch; i += kCacheLine, fetched += kCacheLine)
+        PrefetchToL2(next + fetched);
+      const size_t length = kStretch - AddressOf(target + done) % kCacheLine;
+      mover.Move(buffer + done, target + done, length, kOnce, kOnce);
+      done += length;
+    }
+    mover.Move(buffer + done, target + done, bytes - done, kOnce, kOnce);
   }
 
   // The start of an axis, and the two innermost loops outside it.
