@@ -66,18 +66,14 @@ struct Linear {
   }
 };
 
-void DropLoop(GraphBox& box, size_t index) {
-  for (--box.depth; index < box.depth; ++index) box.loops[index] = box.loops[index + 1];
-}
-
 // Leaves the first `steps` of a loop in the box, and the others in `rest`.
 void Cut(GraphBox& box, size_t index, int64_t steps, GraphBox& rest) {
   rest = box;
   for (size_t column = 0; column < GraphBox::kColumns; ++column) {
     rest.offsets[column] += steps * box.loops[index].strides[column];
   }
-  if ((rest.loops[index].count -= steps) == 1) DropLoop(rest, index);
-  if ((box.loops[index].count = steps) == 1) DropLoop(box, index);
+  if ((rest.loops[index].count -= steps) == 1) rest.Drop(index);
+  if ((box.loops[index].count = steps) == 1) box.Drop(index);
 }
 
 enum class Outcome { kGoOn, kDropped, kCut, kFailed };

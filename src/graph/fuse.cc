@@ -83,23 +83,14 @@ void AddComposed(GraphOperator& op, const GraphBox& box, size_t most, double pat
   }
 }
 
-// Makes one of contiguous boxes that follow each other in both tensors. Returns the new count.
+// Makes one of any two boxes that continue each other. Returns the new count.
 size_t JoinNeighbours(GraphBox* boxes, size_t count) {
-  for (size_t i = 0; i < count; ++i) {
-    for (size_t j = 0; j < count && boxes[i].is_contiguous(); ++j) {
-      GraphBox& first = boxes[i];
-      const GraphBox& second = boxes[j];
-      const int64_t length = first.elements();
-      if (!second.is_contiguous() || second.source != first.source ||
-          second.offsets[GraphBox::kSource] != first.offsets[GraphBox::kSource] + length ||
-          second.offsets[GraphBox::kTarget] != first.offsets[GraphBox::kTarget] + length) {
-        continue;
+  for (size_t before = 0; before != count;) {
+    before = count;
+    for (size_t i = 0; i < count; ++i) {
+      for (size_t j = 0; j < count && i < count; ++j) {
+        if (i != j && boxes[i].Join(boxes[j])) boxes[j] = boxes[--count];
       }
-      first.loops[0] = {length + second.elements(), {1, 1}};
-      first.depth = 1;
-      boxes[j] = boxes[--count];
-      i = SIZE_MAX;
-      break;
     }
   }
   return count;

@@ -43,8 +43,12 @@ struct GraphBox {
 
   // Adds an outer loop, and fuses it if it can. Returns false if there is no room.
   bool Wrap(const Loop& loop);
+  void Drop(size_t index);
   // Sorts the loops by their target strides, which are never negative.
   void Order();
+
+  // Takes in an ordered box that goes on along one loop where this ends, if that is what it does.
+  bool Join(const GraphBox& next);
 
   int64_t elements() const;
   // The elements that lie end to end in a buffer, in that buffer's own order.

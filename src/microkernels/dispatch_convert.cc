@@ -7,7 +7,7 @@ const ConvertKernels& ConvertKernelsFor(Isa isa) {
   return ListFor(isa, {&kPortableConvert, &kSse41Convert, &kAvx2Convert, &kAvx512Convert,
                        &kAvx512VbmiConvert});
 #elif defined(__aarch64__)
-  return ListFor(isa, {&kPortableConvert, &kNeonConvert});
+  return ListFor(isa, {&kNeonConvert});  // which the portable list does not repeat
 #elif defined(__arm__)
   return ListFor(isa, {&kPortableConvert, &kNeonConvert, &kNeonFp16Convert});
 #else

@@ -183,6 +183,9 @@ using TransposeFn = void (*)(uintptr_t source, uintptr_t target, const Matrix& m
 struct MoveKernel : Descriptor {
   static constexpr size_t kKeys = MoveKey(MoveRole::kCount);
 
+  // Of kTranspose: it completes each target line before it moves on to further columns.
+  bool fills_lines = false;
+
   // The role says which.
   union Function {
     constexpr Function() : rows(nullptr) {}
@@ -201,8 +204,6 @@ struct MoveKernel : Descriptor {
 
   StoresFn stores = nullptr;     // of kRows
   ShuffleGeometry shuffle = {};  // of kShuffle and kJoin
-  // Of kTranspose: it completes each target line before it moves on to further columns.
-  bool fills_lines = false;
 };
 
 static constexpr MoveRole RoleOf(const MoveKernel& kernel) {

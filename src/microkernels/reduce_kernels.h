@@ -111,12 +111,12 @@ static constexpr ReduceRole PixelsOf(size_t channels) {
 struct ReduceKernel : Descriptor {
   static constexpr size_t kKeys = ReduceKey(kStorageCount, kSum, ReduceRole::kRows);
 
+  uint8_t chains = 1;  // vectors that it works on at once
   AccumulateFn accumulate = nullptr;
   FinishFn finish = nullptr;
   // Either of these takes the place of both.
   PixelsFn pixels = nullptr;
   FewRowsFn few_rows = nullptr;
-  uint8_t chains = 1;  // vectors that it works on at once
 };
 
 static constexpr ReduceRole RoleOf(const ReduceKernel& kernel) {

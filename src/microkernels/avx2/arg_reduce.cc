@@ -8,7 +8,9 @@ namespace {
 
 constexpr ArgReduceDraft Kernels() {
   ArgReduceDraft draft("avx2");
-  AddAllArgReductions<Avx2>(draft);
+  AddCommonArgRows<Avx2>(draft);
+  AddCommonArgColumns<Avx2>(draft);
+  AddOtherArgReductions<Avx2>(draft);
   return draft;
 }
 

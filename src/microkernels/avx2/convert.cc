@@ -8,7 +8,10 @@ namespace {
 
 constexpr ConvertDraft Kernels() {
   ConvertDraft draft("avx2");
-  AddAllConversions<Avx2>(draft);
+  AddPackingConversions<Avx2>(draft);
+  AddHalfConversions<Avx2>(draft);
+  AddCommonConversions<Avx2>(draft);
+  AddOtherConversions<Avx2>(draft);
   return draft;
 }
 

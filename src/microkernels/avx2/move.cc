@@ -8,7 +8,8 @@ namespace {
 
 constexpr MoveDraft Kernels() {
   MoveDraft draft("avx2");
-  AddAllMoves<Avx2>(draft);
+  AddSpecialMoves<Avx2>(draft);
+  AddOtherMoves<Avx2>(draft);
   return draft;
 }
 

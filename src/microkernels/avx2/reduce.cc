@@ -8,7 +8,10 @@ namespace {
 
 constexpr ReduceDraft Kernels() {
   ReduceDraft draft("avx2");
-  AddAllReductions<Avx2>(draft);
+  AddSpecialReductions<Avx2>(draft);
+  AddCommonSums<Avx2>(draft);
+  AddFloat<Avx2, Half>(draft, kF16);
+  AddOtherReductions<Avx2>(draft);
   return draft;
 }
 

@@ -8,7 +8,8 @@ namespace {
 
 constexpr ArgReduceDraft Kernels() {
   ArgReduceDraft draft("avx512");
-  AddCommonArgReductions<Avx512>(draft);
+  AddCommonArgRows<Avx512>(draft);
+  AddCommonArgColumns<Avx512>(draft);
   return draft;
 }
 

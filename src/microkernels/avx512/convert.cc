@@ -8,6 +8,7 @@ namespace {
 
 constexpr ConvertDraft Kernels() {
   ConvertDraft draft("avx512");
+  AddPackingConversions<Avx512>(draft);
   AddCommonConversions<Avx512>(draft);
   AddHalfConversions<Avx512>(draft);
   return draft;

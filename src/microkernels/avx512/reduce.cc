@@ -8,7 +8,8 @@ namespace {
 
 constexpr ReduceDraft Kernels() {
   ReduceDraft draft("avx512");
-  AddCommonReductions<Avx512>(draft);
+  AddSpecialReductions<Avx512>(draft);
+  AddCommonSums<Avx512>(draft);
   AddCommonFloat<Avx512, Half>(draft, kF16);
   return draft;
 }

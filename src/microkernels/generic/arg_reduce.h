@@ -316,8 +316,7 @@ constexpr void AddArgRows(ArgReduceDraft& draft) {
 }
 
 template <class V, class... Rules>
-constexpr void AddArgReductions(ArgReduceDraft& draft) {
-  AddArgRows<V, Rules...>(draft);
+constexpr void AddArgColumns(ArgReduceDraft& draft) {
   (AddArgKernel<Rules>(draft, "columns", ArgRole::kColumns, ArgDownColumns<V, Rules>,
                        V::kBytes / sizeof(typename Rules::Key)),
    ...);
@@ -343,17 +342,20 @@ constexpr void AddArgPixels(ArgReduceDraft& draft) {
 
 // The types that models compute in.
 template <class V>
-constexpr void AddCommonArgReductions(ArgReduceDraft& draft) {
-  AddArgReductions<V, ArgKey<int8_t>, ArgKey<int16_t, true>, ArgKey<int32_t, true>>(draft);
-  AddPositionWrites<int8_t, int16_t, int32_t>(draft);
+constexpr void AddCommonArgRows(ArgReduceDraft& draft) {
+  AddArgRows<V, ArgKey<int8_t>, ArgKey<int16_t, true>, ArgKey<int32_t, true>>(draft);
   if constexpr (V::kPermutes) AddArgPixels<V>(draft);
+}
+template <class V>
+constexpr void AddCommonArgColumns(ArgReduceDraft& draft) {
+  AddArgColumns<V, ArgKey<int8_t>, ArgKey<int16_t, true>, ArgKey<int32_t, true>>(draft);
+  AddPositionWrites<int8_t, int16_t, int32_t>(draft);
 }
 
 template <class V>
-constexpr void AddAllArgReductions(ArgReduceDraft& draft) {
-  AddCommonArgReductions<V>(draft);
-  AddArgReductions<V, ArgKey<int16_t>, ArgKey<int32_t>, ArgKey<int64_t>, ArgKey<int64_t, true>>(
-      draft);
+constexpr void AddOtherArgReductions(ArgReduceDraft& draft) {
+  AddArgRows<V, ArgKey<int16_t>, ArgKey<int32_t>, ArgKey<int64_t>, ArgKey<int64_t, true>>(draft);
+  AddArgColumns<V, ArgKey<int16_t>, ArgKey<int32_t>, ArgKey<int64_t>, ArgKey<int64_t, true>>(draft);
 }
 
 // For rows that are shorter than a vector.

@@ -30,10 +30,9 @@ constexpr void AddPackingConversions(ConvertDraft& draft) {
   AddCastsFrom<V, F32, U8>(draft);
 }
 
-// The types that models compute in, but for f16, which not every layer converts quickly.
+// The rest for the types that models compute in.
 template <class V>
 constexpr void AddCommonConversions(ConvertDraft& draft) {
-  AddPackingConversions<V>(draft);
   AddDequantize<V, I8>(draft);
   AddDequantize<V, U8>(draft);
   AddDequantize<V, I16>(draft);
@@ -47,9 +46,7 @@ constexpr void AddCommonConversions(ConvertDraft& draft) {
 }
 
 template <class V>
-constexpr void AddAllConversions(ConvertDraft& draft) {
-  AddCommonConversions<V>(draft);
-  AddHalfConversions<V>(draft);
+constexpr void AddOtherConversions(ConvertDraft& draft) {
   AddScaled<V, Bf16, U16>(draft);
   AddQuantize<V, F32>(draft);
   AddQuantize<V, I32>(draft);

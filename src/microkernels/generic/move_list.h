@@ -29,8 +29,7 @@ constexpr void AddSpecialMoves(MoveDraft& draft) {
 }
 
 template <class V>
-constexpr void AddAllMoves(MoveDraft& draft) {
-  AddSpecialMoves<V>(draft);
+constexpr void AddOtherMoves(MoveDraft& draft) {
   AddCopies<V>(draft);
   AddLongRows<V>(draft);
   AddFill<V>(draft);

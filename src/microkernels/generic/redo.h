@@ -115,8 +115,8 @@ class Redo {
   static constexpr size_t kBatch = 16;
 
  public:
-  static void Run(const uint8_t* source, uint8_t* target, const Loop& outputs, const Loop* reduced,
-                  size_t depth, const Finishing& how) {
+  __attribute__((cold)) static void Run(const uint8_t* source, uint8_t* target, const Loop& outputs,
+                                        const Loop* reduced, size_t depth, const Finishing& how) {
     const double floor = Safe::Floor(how);
     Redo batch;
     for (size_t i = 0; i < outputs.count; ++i) {

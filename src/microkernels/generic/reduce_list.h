@@ -57,10 +57,8 @@ constexpr void AddFloat(ReduceDraft& draft, Storage storage) {
 }
 
 template <class V, class Unsigned>
-constexpr void AddWrapping(ReduceDraft& draft, Storage storage) {
+constexpr void AddSumAndMax(ReduceDraft& draft, Storage storage) {
   AddPlain<V, Plain<Unsigned>, Sum, true>(draft, storage, kSum);
-  AddPlain<V, Plain<Unsigned>, SumMagnitudes>(draft, storage, kSumMagnitudes);
-  AddPlain<V, Plain<Unsigned>, SumSquares>(draft, storage, kSumSquares);
   AddPlain<V, Plain<std::make_signed_t<Unsigned>>, ModifiedMax, true>(draft, storage, kModifiedMax);
 }
 
@@ -84,33 +82,42 @@ constexpr void AddSpecialReductions(ReduceDraft& draft) {
   AddPlain<V, Plain<uint8_t>, ModifiedMax, true>(draft, kInt8, kModifiedMax);
 }
 
-// The types that models compute in, but for f16, which not every layer converts quickly.
+// The sums that models ask for, but for f16, which not every layer converts quickly.
 template <class V>
-constexpr void AddCommonReductions(ReduceDraft& draft) {
-  AddSpecialReductions<V>(draft);
+constexpr void AddCommonSums(ReduceDraft& draft) {
   AddFloatSums<V, Plain<float>>(draft, kF32);
   AddFloatSums<V, BrainFloat>(draft, kBf16);
 }
 
-// For the layers where the compiler does better than with the narrower one.
+// What the compiler does better with AVX2 than with the portable layer.
 template <class V>
-constexpr void AddAllReductions(ReduceDraft& draft) {
-  AddCommonReductions<V>(draft);
+constexpr void AddOtherReductions(ReduceDraft& draft) {
   AddRareFloat<V, Plain<float>>(draft, kF32);
-  AddRareFloat<V, BrainFloat>(draft, kBf16);
-  AddFloat<V, Half>(draft, kF16);
-  AddFloat<V, Plain<double>>(draft, kF64);
+  AddCommonFloat<V, Plain<double>>(draft, kF64);
   AddRowsAndColumns<Policy<V, Widened<uint16_t>, Sum>>(draft, kInt16, kSum,
                                                        FinishQuantized<V, uint16_t>);
   AddPlain<V, Plain<int16_t>, ModifiedMax>(draft, kInt16, kModifiedMax);
-  AddWrapping<V, uint32_t>(draft, kInt32);
+  AddSumAndMax<V, uint32_t>(draft, kInt32);
   AddPlain<V, Plain<uint32_t>, Product>(draft, kInt32, kProduct);
   AddRowsAndColumns<Policy<V, Widened<uint32_t>, Sum>>(draft, kInt32, kExactSum,
                                                        FinishFewExact<V, uint64_t, uint32_t>);
+  AddSumAndMax<V, uint64_t>(draft, kInt64);
+  AddSplitSums<V>(draft);
+}
+
+// What is too rare to be worth the code of a second layer.
+template <class V>
+constexpr void AddRareReductions(ReduceDraft& draft) {
+  AddRareFloat<V, BrainFloat>(draft, kBf16);
+  AddRareFloat<V, Plain<double>>(draft, kF64);
+  AddPlain<V, Plain<uint32_t>, SumMagnitudes>(draft, kInt32, kSumMagnitudes);
+  AddPlain<V, Plain<uint32_t>, SumSquares>(draft, kInt32, kSumSquares);
   AddRowsAndColumns<Policy<V, Widened<uint32_t>, SaturatingSumSquares>>(
       draft, kInt32, kExactSumSquares, FinishRoots<uint64_t, uint32_t>);
-  AddWrapping<V, uint64_t>(draft, kInt64);
-  AddSplitSums<V>(draft);
+  AddPlain<V, Plain<uint64_t>, SumMagnitudes>(draft, kInt64, kSumMagnitudes);
+  AddPlain<V, Plain<uint64_t>, SumSquares>(draft, kInt64, kSumSquares);
+  AddPlain<V, Plain<uint64_t>, Product>(draft, kInt64, kProduct);
+  AddWideSumSquares(draft);
 }
 
 }  // namespace

@@ -8,12 +8,9 @@ namespace {
 
 constexpr ArgReduceDraft Kernels() {
   ArgReduceDraft draft("neon");
-#ifdef __aarch64__
-  // The portable kernels are NEON too, but slow at turning a mask into bits.
-  AddArgRows<Neon, ArgKey<int8_t>, ArgKey<int16_t, true>, ArgKey<int32_t, true>>(draft);
-  AddArgPixels<Neon>(draft);
-#else
-  AddCommonArgReductions<Neon>(draft);
+  AddCommonArgRows<Neon>(draft);
+#ifdef __arm__
+  AddCommonArgColumns<Neon>(draft);  // the portable kernels are built without NEON here
 #endif
   return draft;
 }

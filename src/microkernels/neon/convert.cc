@@ -8,8 +8,8 @@ namespace {
 
 constexpr ConvertDraft Kernels() {
   ConvertDraft draft("neon");
-#ifdef __aarch64__
   AddPackingConversions<Neon>(draft);
+#ifdef __aarch64__
   AddLookUp<Neon>(draft);
 #else
   AddCommonConversions<Neon>(draft);  // the portable kernels are built without NEON here

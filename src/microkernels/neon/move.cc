@@ -8,10 +8,9 @@ namespace {
 
 constexpr MoveDraft Kernels() {
   MoveDraft draft("neon");
-#ifdef __aarch64__
   AddSpecialMoves<Neon>(draft);
-#else
-  AddAllMoves<Neon>(draft);  // the portable kernels are built without NEON here
+#ifdef __arm__
+  AddOtherMoves<Neon>(draft);  // the portable kernels are built without NEON here
 #endif
   return draft;
 }

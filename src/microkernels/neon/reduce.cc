@@ -8,11 +8,10 @@ namespace {
 
 constexpr ReduceDraft Kernels() {
   ReduceDraft draft("neon");
-#ifdef __aarch64__
   AddSpecialReductions<Neon>(draft);
-#else
+#ifdef __arm__
   // The portable kernels are built without NEON here.
-  AddCommonReductions<Neon>(draft);
+  AddCommonSums<Neon>(draft);
   AddRareFloat<Neon, Plain<float> >(draft, kF32);
 #endif
   AddFloat<Neon, Half>(draft, kF16);

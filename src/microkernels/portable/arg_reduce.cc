@@ -6,7 +6,11 @@ namespace {
 
 constexpr ArgReduceDraft Kernels() {
   ArgReduceDraft draft("portable");
-  AddAllArgReductions<Portable>(draft);
+#ifndef __aarch64__  // where the NEON list always comes first
+  AddCommonArgRows<Portable>(draft);
+#endif
+  AddCommonArgColumns<Portable>(draft);
+  AddOtherArgReductions<Portable>(draft);
   AddArgScans(draft);
   return draft;
 }

@@ -6,7 +6,12 @@ namespace {
 
 constexpr ConvertDraft Kernels() {
   ConvertDraft draft("portable");
-  AddAllConversions<Portable>(draft);
+#ifndef __aarch64__  // where the NEON list always comes first
+  AddPackingConversions<Portable>(draft);
+  AddHalfConversions<Portable>(draft);
+#endif
+  AddCommonConversions<Portable>(draft);
+  AddOtherConversions<Portable>(draft);
   // No instruction set does these much better.
   AddWideCasts<Portable, F32, I64>(draft);
   AddWideCasts<Portable, F64, I32, I64>(draft);

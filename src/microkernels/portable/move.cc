@@ -6,7 +6,10 @@ namespace {
 
 constexpr MoveDraft Kernels() {
   MoveDraft draft("portable");
-  AddAllMoves<Portable>(draft);
+#ifndef __aarch64__  // where only a cap hides the NEON list, and planners can do without these
+  AddSpecialMoves<Portable>(draft);
+#endif
+  AddOtherMoves<Portable>(draft);
   return draft;
 }
 

@@ -6,10 +6,13 @@ namespace {
 
 constexpr ReduceDraft Kernels() {
   ReduceDraft draft("portable");
-  AddAllReductions<Portable>(draft);
-  // No instruction set does these much better.
-  AddPlain<Portable, Plain<uint64_t>, Product>(draft, kInt64, kProduct);
-  AddWideSumSquares(draft);
+#ifndef __aarch64__  // where the NEON list always comes first
+  AddSpecialReductions<Portable>(draft);
+  AddFloat<Portable, Half>(draft, kF16);
+#endif
+  AddCommonSums<Portable>(draft);
+  AddOtherReductions<Portable>(draft);
+  AddRareReductions<Portable>(draft);
   return draft;
 }
 
