@@ -207,6 +207,8 @@ void ConvertPlan::Plan(const Cpu& cpu, const ConvertRecipe& recipe, TwinNest& ne
                        bool may_be_in_place, TableArena& arena) {
   touched_bytes_ = elements * std::max(recipe.source_size, recipe.target_size);
   only_kernel_ = nullptr;
+  lowest_scalings_[0] = nest.twin.source_offset;
+  lowest_scalings_[1] = nest.twin.target_offset;
   if (!may_be_in_place && PlanOneCall(recipe, nest, elements)) return;
   streams_ = !may_be_in_place && ShouldStream(cpu, elements * recipe.target_size);
   // Planning boxes would take longer than staging so few elements one by one. Nor can boxes work in
@@ -266,12 +268,13 @@ void ConvertPlan::PlanBoxAxes(const TwinNest& nest) {
 void ConvertPlan::Run(const uint8_t* source, uint8_t* target, ScalingArrays scalings,
                       bool is_in_place, const Threads& threads) const {
   if (only_kernel_ != nullptr) {
-    const ScalingArrays arrays =
-        scalings + (only_kernel_->role == ConvertRole::kQuantizeRows ? 2 : 0);
+    const size_t side = only_kernel_->role == ConvertRole::kQuantizeRows ? 1 : 0;
+    const auto values = [&](size_t member) {
+      return ValuesOf(scalings[2 * side + member], member, lowest_scalings_[side]);
+    };
     const FloatMode mode;
-    return only_kernel_->run(
-        source + source_offset_, target + target_offset_,
-        {elements_, kOnce, ValuesOf(arrays[0], 0), ValuesOf(arrays[1], 1), 0, SIZE_MAX, nullptr});
+    return only_kernel_->run(source + source_offset_, target + target_offset_,
+                             {elements_, kOnce, values(0), values(1), 0, SIZE_MAX, nullptr});
   }
   threads.Share(tiles(), touched_bytes_, [&](size_t begin, size_t end) {
     const FloatMode mode;
@@ -285,8 +288,8 @@ __attribute__((noinline)) void ConvertPlan::RunTiles(const uint8_t* source, uint
                                                      ScalingArrays scalings, bool is_in_place,
                                                      size_t begin, size_t end) const {
   Scratch scratch;
-  ConverterTask converter(converter_, scalings, scratch.Take(converter_.scratch_bytes()),
-                          is_in_place);
+  ConverterTask converter(converter_, scalings, lowest_scalings_,
+                          scratch.Take(converter_.scratch_bytes()), is_in_place);
   if (stage_count_ == 0) return converter.Run(source, target, begin, end);
   uint8_t* const areas[] = {scratch.Take(area_bytes_[0]), scratch.Take(area_bytes_[1])};
   boxes_.ForEach(begin, end, [&](ptrdiff_t from, ptrdiff_t to, ptrdiff_t next) {

@@ -102,8 +102,10 @@ ScalingValues ValuesOf(const void* array, size_t member, ptrdiff_t offset = 0);
 // What one thread keeps from strip to strip.
 class ConverterTask {
  public:
-  // The thread is in the default float mode, and stays there.
-  ConverterTask(const Converter& plan, ScalingArrays scalings, uint8_t* scratch, bool is_in_place);
+  // The thread is in the default float mode, and stays there. A table is made with the scalings at
+  // `table_offsets`.
+  ConverterTask(const Converter& plan, ScalingArrays scalings, const ptrdiff_t (&table_offsets)[2],
+                uint8_t* scratch, bool is_in_place);
 
   // Converts a range of tiles. The last two are offsets into the scalings.
   void Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end,

@@ -22,7 +22,8 @@ ScalingValues ValuesOf(const void* array, size_t member, ptrdiff_t offset) {
   return {static_cast<const uint8_t*>(array) + offset, SIZE_MAX};
 }
 
-ConverterTask::ConverterTask(const Converter& plan, ScalingArrays scalings, uint8_t* scratch,
+ConverterTask::ConverterTask(const Converter& plan, ScalingArrays scalings,
+                             const ptrdiff_t (&table_offsets)[2], uint8_t* scratch,
                              bool is_in_place)
     : plan_(plan),
       scalings_(scalings),
@@ -36,7 +37,8 @@ ConverterTask::ConverterTask(const Converter& plan, ScalingArrays scalings, uint
   uint8_t* table = scratch + plan.table_area_;
   uint8_t* every_byte = table + Converter::kTableBytes;
   for (size_t i = 0; i < Converter::kTableBytes; ++i) every_byte[i] = static_cast<uint8_t>(i);
-  RunSteps(every_byte, table, kOnce, {Converter::kTableBytes, 1, {0, 0}});
+  RunSteps(every_byte, table, kOnce,
+           {Converter::kTableBytes, 1, {table_offsets[0], table_offsets[1]}});
 }
 
 void ConverterTask::Run(const uint8_t* source, uint8_t* target, size_t begin, size_t end,
