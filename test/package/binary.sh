@@ -61,13 +61,16 @@ check_small_program() {
   link_for x86-64 slice_pad_split "$WORK/small-x86-64"
   "$WORK/small-x86-64"
   link_for arm64 slice_pad_split "$WORK/small-arm64"
-  # A reduction kernel is reached through a list, and the whole program shows what those are called.
-  local architecture list='spk::k[A-Za-z0-9]+(Reduce|Totals)'
+  # A kernel is reached through a list, and the whole program shows what those are called.
+  local architecture family list
   for architecture in x86-64 arm64; do
-    [[ $(nm --demangle "$WORK/whole-$architecture") =~ $list ]] ||
-      fail "a program that reduces has no $list"
-    [[ ! $(nm --demangle "$WORK/small-$architecture") =~ $list ]] ||
-      fail "a program that does not reduce carries ${BASH_REMATCH[0]}"
+    for family in Reduce Totals Convert Index ArgReduce; do
+      list="spk::kPortable$family"
+      [[ $(nm --demangle "$WORK/whole-$architecture") =~ $list ]] ||
+        fail "a program that uses everything has no $list"
+      [[ ! $(nm --demangle "$WORK/small-$architecture") =~ $list ]] ||
+        fail "a program that only slices, pads and splits carries $list"
+    done
   done
   check_size "$WORK/small-arm64" "slices, pads and splits, on arm64" "$1"
 }
