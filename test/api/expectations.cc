@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "test/support/graph_runner.h"
+
 namespace spk::test {
 
 void ExpectFailure(spk_status status, spk_status expected, const std::string& function,
@@ -17,6 +19,11 @@ void ExpectFailure(spk_status status, spk_status expected, const std::string& fu
 }
 
 void ExpectRight(const Case& c, const Launcher& launch) { EXPECT_EQ(Check(c, launch), ""); }
+
+void ExpectRight(const Graph& graph, const Launcher& launch) {
+  Random random(VariedSeed(graph.tensors()));
+  EXPECT_EQ(Check(Operator(graph).get(), graph, launch, random), "");
+}
 
 void ExpectRightFor(const Case& c, const Tensors& inputs, const Launcher& launch) {
   Random random(ElementCount(c.shape));

@@ -28,6 +28,7 @@ void ExpectFailure(spk_status status, spk_status expected, const std::string& fu
 
 // Expects that the operator's outputs are right.
 void ExpectRight(const Case& c, const Launcher& launch = OnPool(0));
+void ExpectRight(const Graph& graph, const Launcher& launch = OnShuffledTasks(3));
 void ExpectRightFor(const Case& c, const Tensors& inputs, const Launcher& launch = OnPool(0));
 
 // The outputs for given inputs. Fails the test, and returns one empty output, on any fault.

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
 
 #include "test/api/expectations.h"
+#include "test/api/heap.h"
+#include "test/support/graph_runner.h"
 #include "test/support/random_cases.h"
+#include "test/support/random_graphs.h"
 #include "test/support/random_inputs.h"
 
 namespace spk::test {
@@ -70,48 +72,6 @@ TEST(Executor, NeedsItsFunction) {
   });
 }
 
-// The library's allocator while it lives. Its blocks are dirty and end at a guard page.
-class Heap {
- public:
-  explicit Heap(size_t failing_call = SIZE_MAX) : failing_call_(failing_call) {
-    const spk_allocator allocator{Allocate, Deallocate, this};
-    EXPECT_EQ(spk_set_allocator(&allocator), kSuccess);
-  }
-  Heap(const Heap&) = delete;
-  Heap& operator=(const Heap&) = delete;
-  ~Heap() {
-    EXPECT_EQ(spk_set_allocator(nullptr), kSuccess);
-    EXPECT_EQ(live(), 0U);
-  }
-
-  size_t calls() const { return calls_; }
-  size_t last_size() const { return last_size_; }
-  size_t live() const { return blocks_.size(); }
-
- private:
-  static void* Allocate(void* context, size_t size) {
-    auto* heap = static_cast<Heap*>(context);
-    if (heap->calls_++ == heap->failing_call_) return nullptr;
-    heap->last_size_ = size;
-    GuardedBuffer block(size, Guard::kEnd, (0 - size) % alignof(std::max_align_t));
-    void* pointer = block.data();
-    heap->blocks_.emplace(pointer, std::move(block));
-    return pointer;
-  }
-
-  static void Deallocate(void* context, void* pointer) {
-    auto& blocks = static_cast<Heap*>(context)->blocks_;
-    ASSERT_EQ(blocks.count(pointer), 1U);
-    EXPECT_TRUE(blocks.at(pointer).CanariesIntact());
-    blocks.erase(pointer);
-  }
-
-  size_t failing_call_;
-  size_t calls_ = 0;
-  size_t last_size_ = 0;
-  std::map<void*, GuardedBuffer> blocks_;
-};
-
 TEST(Allocator, EachAllocationMayFail) {
   for (size_t failing = 0; failing <= kAllKinds.size(); ++failing) {
     const Heap heap(failing);
@@ -137,7 +97,7 @@ TEST(Allocator, OnlyCreateAllocatesAndOnlyOnce) {
         RandomCase(random, kAllKinds[i % kAllKinds.size()], size_t{64} << random.Below(13));
     ASSERT_EQ(Check(c, OnShuffledTasks(8), random), "");
     ASSERT_EQ(heap.calls(), 1U);
-    ASSERT_LE(heap.last_size(), SPK_MAX_OPERATOR_BYTES + (c.pieces - 1) * 4 * sizeof(void*));
+    ASSERT_LE(heap.total_size(), SPK_MAX_OPERATOR_BYTES + (c.pieces - 1) * 4 * sizeof(void*));
   }
 }
 
@@ -216,6 +176,12 @@ TEST(Stack, StaysWithinTheStatedBound) {
       const Case c =
           RandomCase(random, kAllKinds[i % kAllKinds.size()], size_t{1024} << random.Below(9));
       EXPECT_EQ(Execute(Operator(c).get(), c, RandomInputs(c, i)).fault, "");
+    }
+    for (size_t i = ScaledByEffort(60); i > 0; --i) {
+      const Graph graph = RandomGraph(random, size_t{1024} << random.Below(7));
+      const Operator op(graph);
+      ASSERT_EQ(Reshape(op.get(), graph), kSuccess);
+      EXPECT_EQ(GraphBuffers(op.get(), graph, RandomInputs(graph, i)).Apply(op.get()), kSuccess);
     }
   });
   EXPECT_GT(busy, idle);

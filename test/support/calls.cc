@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <memory>
 
 #include "stridepack/convert.h"
 
@@ -47,6 +48,56 @@ spk_status SetUpConvert(spk_operator_t op, std::vector<const void*> inputs, void
                        static_cast<const float*>(inputs[first + 1])};
   };
   return spk_setup_convert(op, inputs[0], output, Address(scaling(1)), Address(scaling(3)));
+}
+
+spk_node_list ListOf(const Ints& values) { return {values.size(), Data(values)}; }
+
+spk_node NodeOf(const Node& source) {
+  const Case& c = source.arguments;
+  spk_node node{};
+  node.type = source.type;
+  node.input = source.type == spk_node_concat ? SPK_NO_TENSOR : source.inputs[0];
+  node.flags = c.flags;
+  switch (source.type) {
+    case spk_node_strided_slice:
+      node.as.strided_slice = SpecOf(c);
+      break;
+    case spk_node_transpose:
+      node.as.transpose = c.perm ? ListOf(*c.perm) : spk_node_list{};
+      break;
+    case spk_node_reshape:
+      node.as.reshape = ListOf(source.list);
+      break;
+    case spk_node_broadcast:
+      node.as.broadcast = ListOf(source.list);
+      break;
+    case spk_node_tile:
+      node.as.tile = ListOf(c.repeats);
+      break;
+    case spk_node_upsample:
+      node.as.upsample = ListOf(source.list);
+      break;
+    case spk_node_depth_to_space:
+      node.as.depth_to_space = {c.layout, c.order, c.block_size};
+      break;
+    case spk_node_space_to_depth:
+      node.as.space_to_depth = {c.layout, c.order, c.block_size};
+      break;
+    case spk_node_split:
+      node.as.split = {c.axis, c.pieces, Data(c.sizes)};
+      break;
+    case spk_node_concat:
+      node.as.concat = {c.axis, source.inputs.size(), Data(source.inputs)};
+      break;
+    case spk_node_pad:
+      node.as.pad = {c.mode,         c.before.size(), Data(c.axes),
+                     Data(c.before), Data(c.after),   Data(c.value)};
+      break;
+    case spk_node_convert:
+      node.as.convert = {c.output_type, source.input_scaling, source.output_scaling};
+      break;
+  }
+  return node;
 }
 
 }  // namespace
@@ -151,6 +202,30 @@ spk_status SetUpAs(Kind kind, spk_operator_t op, const std::vector<const void*>&
   if (kind == Kind::kGather) return spk_setup_gather(op, inputs[0], indices, outputs[0]);
   if (kind == Kind::kScatter) return spk_setup_scatter(op, inputs[0], indices, outputs[0]);
   return spk_setup_operator(op, inputs[0], outputs[0]);
+}
+
+GraphArguments::GraphArguments(const Graph& source) {
+  for (const TensorType& input : source.inputs) input_types.push_back(input.type);
+  for (const Node& node : source.nodes) nodes.push_back(NodeOf(node));
+  graph = {input_types.size(), Data(input_types),     nodes.size(),
+           Data(nodes),        source.outputs.size(), Data(source.outputs)};
+}
+
+spk_status Create(const Graph& graph, spk_operator_t* out) {
+  // The copy is gone before the reshape, so a sanitizer sees any array that was kept.
+  const auto copy = std::make_unique<Graph>(graph);
+  const GraphArguments arguments(*copy);
+  return spk_create_graph(&arguments.graph, 0, out);
+}
+
+spk_status Reshape(spk_operator_t op, const Graph& graph) {
+  Shape ranks;
+  std::vector<const size_t*> shapes;
+  for (const TensorType& input : graph.inputs) {
+    ranks.push_back(input.shape.size());
+    shapes.push_back(Data(input.shape));
+  }
+  return spk_reshape_graph(op, Data(ranks), Data(shapes));
 }
 
 spk_status CallViewFunction(spk_view* view, const ViewStep& step) {

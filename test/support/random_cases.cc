@@ -68,43 +68,6 @@ Shape AnyShape(Random& random, size_t elements, size_t least_rank = 0) {
   return RandomShape(random, std::max(RandomRank(random), least_rank), elements);
 }
 
-Case PadArguments(Random& random, const Case& created, size_t elements) {
-  const Shape shape = AnyShape(random, elements, created.flags == 0 ? 1 : 0);
-  const Ints none(shape.size());
-  Case c = Pad(created.mode, shape, none, none).WithFlags(created.flags);
-  for (const size_t axis : RandomPermutation(random, shape.size())) {
-    if (random.OneIn(3)) continue;
-    const auto d = static_cast<int64_t>(shape[axis]);
-    const auto any_pad = [&] {
-      return random.Pick<int64_t>(
-          {0, 1, 1, 2, 3, random.Signed(0, 40), random.Signed(-d, d), random.Signed(-2, 3 * d)});
-    };
-    c.before[axis] = any_pad();
-    c.after[axis] = random.OneIn(2) ? c.before[axis] : any_pad();
-    const auto outputs = reference::OutputShapes(c);
-    if (!outputs || ElementCount(outputs->front()) > 4 * elements + 64) {
-      c.before[axis] = c.after[axis] = 0;
-    }
-  }
-  if (!random.OneIn(4)) {
-    c.value.resize(created.element_size, 0x7F);
-    if (!random.OneIn(4)) Random(random.Below(256)).Fill(c.value.data(), c.value.size());
-  }
-  return c;
-}
-
-void NamePaddedAxes(Random& random, Case& c) {
-  const Ints before = std::exchange(c.before, {});
-  const Ints after = std::exchange(c.after, {});
-  c.axes.emplace();
-  for (const size_t axis : RandomPermutation(random, c.shape.size())) {
-    if (before[axis] == 0 && after[axis] == 0) continue;
-    c.axes->push_back(RandomAxisName(random, axis, c.shape.size()));
-    c.before.push_back(before[axis]);
-    c.after.push_back(after[axis]);
-  }
-}
-
 Case SplitArguments(Random& random, const Case& created, size_t elements) {
   const size_t rank = std::max<size_t>(RandomRank(random), 1);
   const size_t axis = random.OneIn(2) ? random.Below(rank) : rank - 1;
@@ -189,20 +152,6 @@ Case ReduceArguments(Random& random, const Case& created, size_t elements) {
   return Reduce(created.reduction, created.datatype, shape, axes);
 }
 
-// Per tensor, along one axis, per row or block, or along any axes.
-Scaling RandomScaling(Random& random, const Shape& shape) {
-  Scaling scaling{Shape(shape.size(), 1), !random.OneIn(8), !random.OneIn(4)};
-  const size_t style = random.Below(4);
-  const size_t chosen = random.Below(std::max<size_t>(shape.size(), 1));
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if ((style == 1 && axis == chosen) || (style == 2 && axis + 1 < shape.size()) ||
-        (style == 3 && random.OneIn(2))) {
-      scaling.shape[axis] = shape[axis];
-    }
-  }
-  return scaling;
-}
-
 Case ConvertArguments(Random& random, const Case& created, size_t elements) {
   const Case views = random.OneIn(5)
                          ? Copy(reference::DenseView(AnyShape(random, elements)), std::nullopt)
@@ -227,7 +176,8 @@ Case Arguments(Random& random, const Case& created, size_t elements) {
     case Kind::kStridedSlice:
       return RandomStridedSlice(random, AnyShape(random, elements));
     case Kind::kPad:
-      return PadArguments(random, created, elements);
+      return RandomPad(random, created, AnyShape(random, elements, created.flags == 0 ? 1 : 0),
+                       elements);
     case Kind::kSplit:
       return VarySplit(random, SplitArguments(random, created, elements), created.flags);
     case Kind::kConcat: {
@@ -259,6 +209,55 @@ Case Arguments(Random& random, const Case& created, size_t elements) {
 }
 
 }  // namespace
+
+Case RandomPad(Random& random, const Case& created, const Shape& shape, size_t elements) {
+  const Ints none(shape.size());
+  Case c = Pad(created.mode, shape, none, none).WithFlags(created.flags);
+  for (const size_t axis : RandomPermutation(random, shape.size())) {
+    if (random.OneIn(3)) continue;
+    const auto d = static_cast<int64_t>(shape[axis]);
+    const auto any_pad = [&] {
+      return random.Pick<int64_t>(
+          {0, 1, 1, 2, 3, random.Signed(0, 40), random.Signed(-d, d), random.Signed(-2, 3 * d)});
+    };
+    c.before[axis] = any_pad();
+    c.after[axis] = random.OneIn(2) ? c.before[axis] : any_pad();
+    const auto outputs = reference::OutputShapes(c);
+    if (!outputs || ElementCount(outputs->front()) > 4 * elements + 64) {
+      c.before[axis] = c.after[axis] = 0;
+    }
+  }
+  if (!random.OneIn(4)) {
+    c.value.resize(created.element_size, 0x7F);
+    if (!random.OneIn(4)) Random(random.Below(256)).Fill(c.value.data(), c.value.size());
+  }
+  return c;
+}
+
+void NamePaddedAxes(Random& random, Case& c) {
+  const Ints before = std::exchange(c.before, {});
+  const Ints after = std::exchange(c.after, {});
+  c.axes.emplace();
+  for (const size_t axis : RandomPermutation(random, c.shape.size())) {
+    if (before[axis] == 0 && after[axis] == 0) continue;
+    c.axes->push_back(RandomAxisName(random, axis, c.shape.size()));
+    c.before.push_back(before[axis]);
+    c.after.push_back(after[axis]);
+  }
+}
+
+Scaling RandomScaling(Random& random, const Shape& shape) {
+  Scaling scaling{Shape(shape.size(), 1), !random.OneIn(8), !random.OneIn(4)};
+  const size_t style = random.Below(4);
+  const size_t chosen = random.Below(std::max<size_t>(shape.size(), 1));
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if ((style == 1 && axis == chosen) || (style == 2 && axis + 1 < shape.size()) ||
+        (style == 3 && random.OneIn(2))) {
+      scaling.shape[axis] = shape[axis];
+    }
+  }
+  return scaling;
+}
 
 Case RandomOperator(Random& random, Kind kind) {
   Case c;

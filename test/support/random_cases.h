@@ -14,6 +14,14 @@ Case RandomOperator(Random& random, Kind kind);
 // gaps in views may make it a few times that. Pad and reduce sometimes get a view.
 Case RandomReshape(Random& random, const Case& created, size_t bytes);
 
+// Pads and crops that leave at most a few times `elements` elements.
+Case RandomPad(Random& random, const Case& created, const Shape& shape, size_t elements);
+// Makes it the same pad by a list of axes.
+void NamePaddedAxes(Random& random, Case& c);
+
+// Per tensor, along one axis, per row or block, or along any axes.
+Scaling RandomScaling(Random& random, const Shape& shape);
+
 // Gives a convert scalings of any shape on one side or both, if its types allow it.
 Case WithRandomScaling(Random& random, const Case& convert);
 

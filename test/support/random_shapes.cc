@@ -108,7 +108,8 @@ void AddOrderedEntries(Random& random, Case& c) {
   add_axes(random.Between(leading, rank), rank);
 }
 
-// The same number of elements: neighbours merge, and axes split at a divisor.
+}  // namespace
+
 Shape RandomRegrouping(Random& random, const Shape& shape) {
   Shape result;
   for (size_t extent : shape) {
@@ -134,8 +135,6 @@ Shape RandomBroadcastTarget(Random& random, Shape shape) {
   }
   return shape;
 }
-
-}  // namespace
 
 size_t RandomRank(Random& random) {
   if (random.OneIn(16)) return random.Between(0, SPK_MAX_RANK);

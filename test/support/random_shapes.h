@@ -15,6 +15,10 @@ Shape RandomShape(Random& random, size_t rank, size_t elements);
 int64_t RandomAxisName(Random& random, size_t axis, size_t rank);
 Shape RandomPermutation(Random& random, size_t rank);
 
+// The same number of elements: neighbours merge, and axes split at a divisor.
+Shape RandomRegrouping(Random& random, const Shape& shape);
+Shape RandomBroadcastTarget(Random& random, Shape shape);
+
 Case RandomSlice(Random& random, const Shape& shape);
 Case RandomStridedSlice(Random& random, const Shape& shape);
 Case RandomTranspose(Random& random, const Shape& shape);

@@ -138,6 +138,15 @@ spk_view ScalingView(const Case& c, const std::optional<Scaling>& scaling);
 std::string FindWrongConversion(const Case& c, const Tensors& inputs, const Bytes& output,
                                 uint8_t background);
 
+// A dense tensor, and for each element how far the library may differ from it.
+struct Expected {
+  enum Slack : uint8_t { kExact, kAnyNan, kAnything };
+  Bytes bytes;
+  Bytes slack;
+};
+// The output of a convert, in row-major order.
+Expected Converted(const Case& c, const Tensors& inputs);
+
 // Bochs does not. There a tie may give either neighbour.
 bool CpuRoundsHalfTiesToEven();
 

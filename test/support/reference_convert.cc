@@ -79,6 +79,15 @@ class Conversion {
            got == RoundTo(to_, std::nextafter(result.real, got));
   }
 
+  Expected::Slack SlackOf(const Result& result) const {
+    if (result.may_be_flushed) return Expected::kAnything;
+    if (to_float_ && std::isnan(result.real)) return Expected::kAnyNan;
+    const bool is_loose_tie = to_ == spk_datatype_f16 && !CpuRoundsHalfTiesToEven() &&
+                              RoundTo(to_, std::nextafter(result.real, HUGE_VAL)) !=
+                                  RoundTo(to_, std::nextafter(result.real, -HUGE_VAL));
+    return is_loose_tie ? Expected::kAnything : Expected::kExact;
+  }
+
   std::string Explain(const uint8_t* input, size_t source, const Factors& factors,
                       const uint8_t* output, size_t target) const {
     std::ostringstream text;
@@ -166,6 +175,21 @@ float FactorAt(const Bytes& array, size_t index, float otherwise) {
   return otherwise;
 }
 
+// Calls visit(source, target, factors) for each element in order, until it returns false.
+template <typename Visit>
+void ForEachOperand(const Case& c, const Tensors& inputs, const Visit& visit) {
+  if (IsEmpty(c.shape)) return;
+  const Views views = {InputView(c), ScalingView(c, c.input_scaling),
+                       ScalingView(c, c.output_scaling), OutputView(c)};
+  const Positions first = {static_cast<size_t>(views[0].offset), 0, 0,
+                           static_cast<size_t>(views[3].offset)};
+  Walk(views, 0, first, [&](const Positions& at) {
+    return visit(at[0], at[3],
+                 Factors{FactorAt(inputs[1], at[1], 1), FactorAt(inputs[2], at[1], 0),
+                         FactorAt(inputs[3], at[2], 1), FactorAt(inputs[4], at[2], 0)});
+  });
+}
+
 }  // namespace
 
 spk_view ScalingView(const Case& c, const std::optional<Scaling>& scaling) {
@@ -177,27 +201,35 @@ std::string FindWrongConversion(const Case& c, const Tensors& inputs, const Byte
                                 uint8_t background) {
   std::string fault;
   Bytes gaps = output;
-  if (!IsEmpty(c.shape)) {
-    const Conversion conversion(c);
-    const size_t size = SizeOf(c.output_type);
-    const Views views = {InputView(c), ScalingView(c, c.input_scaling),
-                         ScalingView(c, c.output_scaling), OutputView(c)};
-    const Positions first = {static_cast<size_t>(views[0].offset), 0, 0,
-                             static_cast<size_t>(views[3].offset)};
-    Walk(views, 0, first, [&](const Positions& at) {
-      const Factors factors = {FactorAt(inputs[1], at[1], 1), FactorAt(inputs[2], at[1], 0),
-                               FactorAt(inputs[3], at[2], 1), FactorAt(inputs[4], at[2], 0)};
-      std::memset(&gaps[at[3] * size], background, size);
-      if (conversion.Matches(conversion.Of(inputs[0].data(), at[0], factors), output.data(), at[3]))
-        return true;
-      fault = conversion.Explain(inputs[0].data(), at[0], factors, output.data(), at[3]);
-      return false;
-    });
-  }
+  const Conversion conversion(c);
+  const size_t size = SizeOf(c.output_type);
+  ForEachOperand(c, inputs, [&](size_t source, size_t target, const Factors& factors) {
+    std::memset(&gaps[target * size], background, size);
+    if (conversion.Matches(conversion.Of(inputs[0].data(), source, factors), output.data(), target))
+      return true;
+    fault = conversion.Explain(inputs[0].data(), source, factors, output.data(), target);
+    return false;
+  });
   if (!fault.empty() || gaps == Bytes(gaps.size(), background)) return fault;
   const auto stray =
       std::find_if(gaps.begin(), gaps.end(), [&](uint8_t byte) { return byte != background; });
   return "byte " + std::to_string(stray - gaps.begin()) + " between the output's elements changed";
+}
+
+Expected Converted(const Case& c, const Tensors& inputs) {
+  const Conversion conversion(c);
+  const bool to_float = IsFloat(c.output_type);
+  std::vector<double> reals;
+  Ints integers;
+  Bytes slack;
+  ForEachOperand(c, inputs, [&](size_t source, size_t, const Factors& factors) {
+    const Result result = conversion.Of(inputs[0].data(), source, factors);
+    to_float ? reals.push_back(result.real) : integers.push_back(result.integer);
+    slack.push_back(conversion.SlackOf(result));
+    return true;
+  });
+  return {to_float ? EncodeFloats(c.output_type, reals) : EncodeIntegers(c.output_type, integers),
+          slack};
 }
 
 bool CpuRoundsHalfTiesToEven() {

@@ -13,28 +13,11 @@
 namespace spk::test {
 namespace {
 
-std::string Refusal() { return std::string("refused with \"") + spk_get_error_message() + '"'; }
-
-// Whether a call that had to fail did so as the header says.
-std::string CheckRefusal(spk_status status, const std::string& function_prefix) {
-  if (status != spk_status_invalid_parameter && status != spk_status_unsupported_parameter) {
-    return "not refused: status " + std::to_string(status);
-  }
-  const std::string message = spk_get_error_message();
-  return message.rfind(function_prefix, 0) == 0 ? "" : Refusal() + ", naming another function";
-}
-
 std::string FindWrongShape(spk_operator_t op, const Case& c, spk_status status) {
   const std::optional<std::vector<Shape>> expected = reference::OutputShapes(c);
   if (!expected) return CheckRefusal(status, "spk_reshape_" + Name(c.kind));
   if (status != spk_status_success) return Refusal();
-  const std::vector<Shape> shapes = OutputShapesOf(op, expected->size());
-  if (shapes.size() != expected->size()) return Refusal();
-  const std::string plan = Describe(op);
-  if (plan.empty() || plan.find('\n') != std::string::npos)
-    return "the plan is not one line: " + plan;
-  const auto [got, want] = std::mismatch(shapes.begin(), shapes.end(), expected->begin());
-  return got == shapes.end() ? "" : "output shape " + ToString(*got) + ", not " + ToString(*want);
+  return CheckPlannedShapes(op, *expected);
 }
 
 std::string FindWrongByte(const Tensors& outputs, const Tensors& expected) {
@@ -78,6 +61,18 @@ std::string InCase(const std::string& fault, const Case& c) {
   return fault.empty() ? "" : fault + " in " + ToString(c);
 }
 
+}  // namespace
+
+std::string Refusal() { return std::string("refused with \"") + spk_get_error_message() + '"'; }
+
+std::string CheckRefusal(spk_status status, const std::string& function_prefix) {
+  if (status != spk_status_invalid_parameter && status != spk_status_unsupported_parameter) {
+    return "not refused: status " + std::to_string(status);
+  }
+  const std::string message = spk_get_error_message();
+  return message.rfind(function_prefix, 0) == 0 ? "" : Refusal() + ", naming another function";
+}
+
 std::string Circumstances(spk_operator_t op, const Placement& placement) {
   return std::string("; guard at the ") + (placement.guard == Guard::kEnd ? "end" : "start") +
          ", misaligned by " +
@@ -85,19 +80,28 @@ std::string Circumstances(spk_operator_t op, const Placement& placement) {
          spk_get_isa() + " plan: " + Describe(op);
 }
 
-}  // namespace
+std::string CheckPlannedShapes(spk_operator_t op, const std::vector<Shape>& expected) {
+  const std::vector<Shape> shapes = OutputShapesOf(op, expected.size());
+  if (shapes.size() != expected.size()) return Refusal();
+  const std::string plan = Describe(op);
+  if (plan.empty() || plan.find('\n') != std::string::npos)
+    return "the plan is not one line: " + plan;
+  const auto [got, want] = std::mismatch(shapes.begin(), shapes.end(), expected.begin());
+  return got == shapes.end() ? "" : "output shape " + ToString(*got) + ", not " + ToString(*want);
+}
 
 Placement RandomPlacement(Random& random) {
   const auto misalignment = [&] { return random.OneIn(4) ? random.Below(64) : 0; };
   return {random.Pick({Guard::kEnd, Guard::kStart}), misalignment(), misalignment()};
 }
 
-Buffers::Side::Side(const std::vector<size_t>& capacities,
-                    const std::function<reference::Element(size_t)>& element_of, Guard guard,
-                    size_t misalignment) {
+BufferSet::BufferSet(const std::vector<size_t>& capacities,
+                     const std::function<reference::Element(size_t)>& element_of, Guard guard,
+                     size_t misalignment) {
   for (size_t i = 0; i < capacities.size(); ++i)
     sizes.push_back(capacities[i] * element_of(i).size);
-  constexpr size_t kMostMappings = 128;
+  // As many as a graph can have, since its buffers differ in alignment.
+  constexpr size_t kMostMappings = SPK_MAX_GRAPH_NODES + 1;
   if (sizes.size() <= kMostMappings) {
     for (size_t i = 0; i < sizes.size(); ++i) {
       pointers.push_back(
@@ -111,7 +115,7 @@ Buffers::Side::Side(const std::vector<size_t>& capacities,
   for (const size_t size : sizes) pointers.push_back(shared + (end -= size));
 }
 
-Tensors Buffers::Side::Read() const {
+Tensors BufferSet::Read() const {
   Tensors tensors;
   tensors.reserve(sizes.size());
   for (size_t i = 0; i < sizes.size(); ++i)
@@ -131,13 +135,13 @@ Buffers::Buffers(const Case& c, const Tensors& inputs, const Placement& placemen
   WriteInputs(inputs);
 }
 
-void Buffers::Side::Write(const Tensors& tensors) const {
+void BufferSet::Write(const Tensors& tensors) const {
   for (size_t i = 0; i < tensors.size(); ++i) {
     std::copy(tensors[i].begin(), tensors[i].end(), pointers[i]);
   }
 }
 
-std::vector<void*> Buffers::Side::Arguments(const std::vector<size_t>& unwanted) const {
+std::vector<void*> BufferSet::Arguments(const std::vector<size_t>& unwanted) const {
   std::vector<void*> arguments(sizes.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (sizes[i] != 0) arguments[i] = pointers[i];
@@ -156,24 +160,21 @@ spk_status Buffers::Apply(const spk_operator* op, const spk_executor* executor) 
                             executor);
 }
 
-bool Buffers::InputsAre(const Tensors& inputs) const {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!std::equal(inputs[i].begin(), inputs[i].end(), inputs_.pointers[i])) return false;
+bool BufferSet::Holds(const Tensors& tensors) const {
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (!std::equal(tensors[i].begin(), tensors[i].end(), pointers[i])) return false;
   }
   return true;
+}
+
+bool BufferSet::CanariesIntact() const {
+  return std::all_of(buffers.begin(), buffers.end(),
+                     [](const GuardedBuffer& buffer) { return buffer.CanariesIntact(); });
 }
 
 void Buffers::FillOutputs(uint8_t byte) const {
   for (const GuardedBuffer& buffer : outputs_.buffers)
     std::memset(buffer.data(), byte, buffer.size());
-}
-
-bool Buffers::CanariesIntact() const {
-  const auto intact = [](const Side& side) {
-    return std::all_of(side.buffers.begin(), side.buffers.end(),
-                       [](const GuardedBuffer& buffer) { return buffer.CanariesIntact(); });
-  };
-  return intact(inputs_) && intact(outputs_);
 }
 
 std::string CheckReshape(spk_operator_t op, const Case& c) {

@@ -23,6 +23,23 @@ struct Placement {
 
 Placement RandomPlacement(Random& random);
 
+// The guarded buffers on one side of an operator. They start as canaries.
+struct BufferSet {
+  BufferSet(const std::vector<size_t>& capacities,
+            const std::function<reference::Element(size_t)>& element_of, Guard guard,
+            size_t misalignment);
+  Tensors Read() const;
+  void Write(const Tensors& tensors) const;
+  bool Holds(const Tensors& tensors) const;
+  bool CanariesIntact() const;
+  // NULL for a buffer that is empty or unwanted.
+  std::vector<void*> Arguments(const std::vector<size_t>& unwanted = {}) const;
+
+  std::vector<GuardedBuffer> buffers;
+  std::vector<uint8_t*> pointers;
+  std::vector<size_t> sizes;
+};
+
 // The guarded buffers of a valid case. Outputs start as canaries. Setup gets NULL for a buffer that
 // is empty or unwanted.
 class Buffers {
@@ -36,29 +53,26 @@ class Buffers {
   Tensors Outputs() const { return outputs_.Read(); }
   void WriteInputs(const Tensors& inputs) const { inputs_.Write(inputs); }
   void WriteOutputs(const Tensors& outputs) const { outputs_.Write(outputs); }
-  bool InputsAre(const Tensors& inputs) const;
+  bool InputsAre(const Tensors& inputs) const { return inputs_.Holds(inputs); }
   void FillOutputs(uint8_t byte) const;
-  bool CanariesIntact() const;
+  bool CanariesIntact() const { return inputs_.CanariesIntact() && outputs_.CanariesIntact(); }
 
  private:
-  struct Side {
-    Side(const std::vector<size_t>& capacities,
-         const std::function<reference::Element(size_t)>& element_of, Guard guard,
-         size_t misalignment);
-    Tensors Read() const;
-    void Write(const Tensors& tensors) const;
-    std::vector<void*> Arguments(const std::vector<size_t>& unwanted = {}) const;
-
-    std::vector<GuardedBuffer> buffers;
-    std::vector<uint8_t*> pointers;
-    std::vector<size_t> sizes;
-  };
-
   Kind kind_;
   std::vector<size_t> unwanted_;
-  Side inputs_;
-  Side outputs_;
+  BufferSet inputs_;
+  BufferSet outputs_;
 };
+
+// Parts of a fault's description: the last message, and how an operator ran.
+std::string Refusal();
+std::string Circumstances(spk_operator_t op, const Placement& placement);
+
+// Whether a call that had to fail did so as the header says.
+std::string CheckRefusal(spk_status status, const std::string& function_prefix);
+
+// The output shapes of a reshaped operator, and that its plan has a description.
+std::string CheckPlannedShapes(spk_operator_t op, const std::vector<Shape>& expected);
 
 // Reshapes, and checks the refusal, or the output shapes and that the plan has a description.
 std::string CheckReshape(spk_operator_t op, const Case& c);

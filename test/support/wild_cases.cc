@@ -133,6 +133,31 @@ void DistortReshape(Random& random, Case& c) {
   if (c.input_view) c.shape = ShapeOf(*c.input_view);
 }
 
+void DistortGraph(Random& random, Graph& graph) {
+  Numbers numbers;
+  if (graph.nodes.empty() || random.OneIn(3)) {
+    for (TensorType& input : graph.inputs) numbers.Add(input.shape);
+    return numbers.Distort(random);
+  }
+  Node& node = graph.nodes[random.Below(graph.nodes.size())];
+  Case& c = node.arguments;
+  numbers.AddAll(node.list, c.begin, c.end, c.strides, c.axes, c.perm, c.repeats, c.sizes, c.before,
+                 c.after);
+  if (node.type == spk_node_split || node.type == spk_node_concat) numbers.Add(c.axis);
+  if (node.type == spk_node_depth_to_space || node.type == spk_node_space_to_depth)
+    numbers.Add(c.block_size);
+  if (node.type == spk_node_convert) {
+    numbers.AddAll(node.input_scaling.scales, node.input_scaling.zero_points,
+                   node.output_scaling.scales, node.output_scaling.zero_points);
+  }
+  if (random.OneIn(4)) numbers.AddAll(node.inputs, graph.outputs);
+  // Other wiring may give a pad wider elements.
+  for (Node& other : graph.nodes) {
+    if (!other.arguments.value.empty()) other.arguments.value.resize(sizeof(int64_t));
+  }
+  numbers.Distort(random);
+}
+
 void DistortIndices(Random& random, const Case& c, Bytes& indices) {
   const size_t size = SizeOf(c.index_type);
   const Shape extents = reference::IndexedExtents(c);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "test/support/case.h"
+#include "test/support/graph.h"
 #include "test/support/random.h"
 
 namespace spk::test {
@@ -12,6 +13,8 @@ namespace spk::test {
 // Arrays keep the lengths that the API needs of them.
 void DistortCreate(Random& random, Case& c);
 void DistortReshape(Random& random, Case& c);
+// Its input shapes, or the arguments or the wiring of one node.
+void DistortGraph(Random& random, Graph& graph);
 
 // Puts wild numbers in a few places of a gather's or a scatter's indices.
 void DistortIndices(Random& random, const Case& c, Bytes& indices);
