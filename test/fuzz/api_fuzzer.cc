@@ -5,7 +5,9 @@
 #include <memory>
 
 #include "test/support/calls.h"
+#include "test/support/graph_runner.h"
 #include "test/support/random_cases.h"
+#include "test/support/random_graphs.h"
 #include "test/support/random_inputs.h"
 #include "test/support/reference.h"
 #include "test/support/runner.h"
@@ -138,6 +140,18 @@ class Model {
 
 Kind RandomKind(Random& random) { return kAllKinds[random.Below(kAllKinds.size())]; }
 
+// One graph, which may be wild, through a few reshapes.
+void UseGraph(Random& random) {
+  constexpr size_t kMostBytes = size_t{1} << 20;
+  const size_t scale = random.OneIn(16) ? random.Below(11) : random.Below(6);
+  Graph graph = RandomGraph(random, random.Between(32, 63) << scale, 8);
+  if (random.OneIn(3)) DistortGraph(random, graph);
+  const Operator op(graph);
+  AbortIfFault(CheckAny(op.get(), graph, kMostBytes, random));
+  for (size_t more = op.get() != nullptr ? random.Below(3) : 0; more != 0; --more)
+    AbortIfFault(CheckAny(op.get(), WithOtherShapes(random, graph), kMostBytes, random));
+}
+
 void MakeCall(Random& random, std::unique_ptr<Model>& model) {
   if (!model || !model->usable() || random.OneIn(8)) {
     Case created = RandomOperator(random, RandomKind(random));
@@ -145,7 +159,7 @@ void MakeCall(Random& random, std::unique_ptr<Model>& model) {
     model = std::make_unique<Model>(created);
     if (!model->usable()) return;
   }
-  switch (random.Below(12)) {
+  switch (random.Below(14)) {
     case 0:
       return model->Query(random);
     case 1:
@@ -162,6 +176,9 @@ void MakeCall(Random& random, std::unique_ptr<Model>& model) {
       return AbortIfFault(CheckWildViewChain(random));
     case 7:
       return AbortIfFault(CheckWildNormalizers(random));
+    case 8:
+    case 9:
+      return UseGraph(random);
     default:
       model->ReshapeAtRandom(random);
       model->SetUp(random);

@@ -5,8 +5,10 @@
 #include <cstdlib>
 
 #include "test/support/calls.h"
+#include "test/support/graph_runner.h"
 #include "test/support/numbers.h"
 #include "test/support/random_cases.h"
+#include "test/support/random_graphs.h"
 #include "test/support/random_indices.h"
 #include "test/support/random_inputs.h"
 #include "test/support/runner.h"
@@ -69,6 +71,23 @@ TEST(Concurrency, ManyThreadsApplyOneOperator) {
   pthreadpool_destroy(pool);
 }
 
+TEST(Concurrency, ManyThreadsApplyOneGraph) {
+  Random random(VariedSeed(8));
+  pthreadpool* pool = pthreadpool_create(2);
+  const spk_executor executor = spk_pthreadpool_executor(pool, true);
+  for (size_t i = ScaledByEffort(40); i > 0; --i) {
+    const Graph graph = RandomGraph(random, kSharedBytes >> random.Below(8), 6);
+    const Operator op(graph);
+    ASSERT_EQ(CheckReshape(op.get(), graph), "");
+    OnThreads(3, [&](size_t thread) {
+      const GraphBuffers buffers(op.get(), graph, RandomInputs(graph, thread));
+      EXPECT_EQ(buffers.Apply(op.get(), thread != 0 ? &executor : nullptr), spk_status_success);
+      EXPECT_EQ(buffers.Check(), "") << ToString(graph);
+    });
+  }
+  pthreadpool_destroy(pool);
+}
+
 TEST(Concurrency, ManyPools) {
   OnThreads(3, [](size_t i) { CheckEachKind(10 + i, OnPool(2 + i)); });
 }
@@ -85,6 +104,14 @@ Launcher OnThreadsInTurn() {
 
 TEST(Concurrency, TasksOnTheHostsThreads) {
   for (size_t i = ScaledByEffort(10); i > 0; --i) CheckEachKind(20 + i, OnThreadsInTurn());
+}
+
+TEST(Concurrency, TasksOfAGraphOnTheHostsThreads) {
+  Random random(VariedSeed(9));
+  for (size_t i = ScaledByEffort(20); i > 0; --i) {
+    const Graph graph = RandomGraph(random, kSharedBytes, 6);
+    ASSERT_EQ(Check(Operator(graph).get(), graph, OnThreadsInTurn(), random), "");
+  }
 }
 
 TEST(Concurrency, TheLastOfDuplicateUpdatesWins) {
