@@ -15,17 +15,36 @@ std::string NamesFrom(const List* widest) {
 
 // The kernel tests walk the chains of narrower lists, so no list may drop out of them.
 TEST(Dispatch, ChainsHoldEveryNarrowerList) {
-  const std::map<Isa, std::pair<const char*, const char*>> chains = {
-      {Isa::kPortable, {"portable ", "portable "}},
-      {Isa::kSse41, {"sse41 portable ", "sse41 portable "}},
-      {Isa::kAvx2, {"avx2 sse41 portable ", "avx2 sse41 portable "}},
-      {Isa::kAvx512, {"avx512 avx2 sse41 portable ", "avx512 avx2 sse41 portable "}},
-      {Isa::kAvx512Vbmi, {"avx512vbmi avx512 avx2 sse41 portable ", "avx512 avx2 sse41 portable "}},
-      {Isa::kNeon, {"neon portable ", "neon portable "}},
-      {Isa::kNeonFp16, {"neon portable ", "neonfp16 neon portable "}}};
+  struct Chains {
+    const char* move;
+    const char* reduce;
+    const char* convert;
+    const char* index;
+    const char* arg_reduce;
+  };
+  constexpr const char* kPortable = "portable ";
+  constexpr const char* kSse41 = "sse41 portable ";
+  constexpr const char* kAvx2 = "avx2 sse41 portable ";
+  constexpr const char* kAvx512 = "avx512 avx2 sse41 portable ";
+  constexpr const char* kVbmi = "avx512vbmi avx512 avx2 sse41 portable ";
+  constexpr const char* kNeon = "neon portable ";
+  constexpr const char* kFp16 = "neonfp16 neon portable ";
+  const std::map<Isa, Chains> all = {
+      {Isa::kPortable, {kPortable, kPortable, kPortable, kPortable, kPortable}},
+      {Isa::kSse41, {kSse41, kSse41, kSse41, kPortable, kPortable}},
+      {Isa::kAvx2, {kAvx2, kAvx2, kAvx2, "avx2 portable ", "avx2 portable "}},
+      {Isa::kAvx512, {kAvx512, kAvx512, kAvx512, "avx512 avx2 portable ", "avx512 avx2 portable "}},
+      {Isa::kAvx512Vbmi,
+       {kVbmi, kAvx512, kVbmi, "avx512vbmi avx512 avx2 portable ", "avx512 avx2 portable "}},
+      {Isa::kNeon, {kNeon, kNeon, kNeon, kNeon, kNeon}},
+      {Isa::kNeonFp16, {kNeon, kFp16, kFp16, kNeon, kNeon}}};
   const Cpu& cpu = ThisCpu();
-  EXPECT_EQ(NamesFrom(cpu.move), chains.at(cpu.isa).first);
-  EXPECT_EQ(NamesFrom(&ReduceKernelsFor(cpu.isa)), chains.at(cpu.isa).second);
+  const Chains& chains = all.at(cpu.isa);
+  EXPECT_EQ(NamesFrom(cpu.move), chains.move);
+  EXPECT_EQ(NamesFrom(&ReduceKernelsFor(cpu.isa)), chains.reduce);
+  EXPECT_EQ(NamesFrom(&ConvertKernelsFor(cpu.isa)), chains.convert);
+  EXPECT_EQ(NamesFrom(&IndexKernelsFor(cpu.isa)), chains.index);
+  EXPECT_EQ(NamesFrom(&ArgReduceKernelsFor(cpu.isa)), chains.arg_reduce);
 }
 
 TEST(Select, OffersAStrayKernelOnlyWhereThatIsAllowed) {

@@ -55,4 +55,17 @@ Operand::Operand(Random& random, const Reach& reach, size_t alignment)
   random.Fill(buffer_.data(), buffer_.size());
 }
 
+std::vector<uint8_t> Operand::ReadRows(size_t rows, size_t row_bytes, ptrdiff_t stride) const {
+  std::vector<uint8_t> dense(rows * row_bytes);
+  for (size_t row = 0; row < rows; ++row)
+    std::copy_n(at(Signed(row) * stride), row_bytes, &dense[row * row_bytes]);
+  return dense;
+}
+
+void Operand::WriteRows(const std::vector<uint8_t>& rows, size_t row_bytes,
+                        ptrdiff_t stride) const {
+  for (size_t row = 0; row < rows.size() / row_bytes; ++row)
+    std::copy_n(&rows[row * row_bytes], row_bytes, at(Signed(row) * stride));
+}
+
 }  // namespace spk::test

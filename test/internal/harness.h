@@ -76,6 +76,9 @@ class Operand {
 
   uint8_t* at(ptrdiff_t offset) const { return buffer_.data() + (offset - low_); }
   std::vector<uint8_t> Read() const { return {buffer_.data(), buffer_.data() + buffer_.size()}; }
+  // Rows that lie `stride` apart here, and end to end in the vector.
+  std::vector<uint8_t> ReadRows(size_t rows, size_t row_bytes, ptrdiff_t stride) const;
+  void WriteRows(const std::vector<uint8_t>& rows, size_t row_bytes, ptrdiff_t stride) const;
   bool CanariesIntact() const { return buffer_.CanariesIntact(); }
 
  private:

@@ -5,13 +5,17 @@
 #include "src/operators/operator.h"
 #include "test/internal/moves.h"
 #include "test/support/calls.h"
+#include "test/support/graph_runner.h"
 #include "test/support/random_cases.h"
+#include "test/support/random_graphs.h"
 #include "test/support/runner.h"
 
 namespace spk::test {
 namespace {
 
-std::string CheckOn(Random& random, const MoveKernels& list, const Case& c,
+// Of a case or a graph.
+template <class Work>
+std::string CheckOn(Random& random, const MoveKernels& list, const Work& c,
                     size_t uncached_bytes = 1024) {
   // Caches from a small phone's to a large desktop's.
   Tuning tuning =
@@ -116,6 +120,31 @@ TEST_P(MoveKernelTest, OperatorsOnATinyCache) {
                                    Kind::kTranspose, Kind::kTile, Kind::kCopy});
     return CheckOn(random, list(), RandomCase(random, kind, size_t{64} << 10));
   });
+}
+
+TEST_P(MoveKernelTest, GraphsOnATinyCache) {
+  Try("graphs", 60, [&](Random& random) {
+    return CheckOn(random, list(), RandomGraph(random, size_t{4096} << random.Below(4), 6));
+  });
+}
+
+// Only long units are streamed.
+Case RandomRowLookUp(Random& random) {
+  const Shape table = {random.Between(1, 3), RandomCount(random, 1, 40),
+                       RandomCount(random, 60, 3000)};
+  return Gather(table, {RandomCount(random, 1, 30)}, 1)
+      .WithKind(random.Pick({Kind::kGather, Kind::kScatter}))
+      .WithElementSize(random.Pick<size_t>({1, 2, 4}));
+}
+
+TEST_P(MoveKernelTest, ConvertAndIndexingOnATinyCache) {
+  for (const Kind kind : {Kind::kConvert, Kind::kGather, Kind::kScatter}) {
+    Try(Name(kind), 80, [&](Random& random) {
+      return CheckOn(random, list(), RandomCase(random, kind, size_t{4096} << random.Below(5)));
+    });
+  }
+  Try("long rows", 40,
+      [&](Random& random) { return CheckOn(random, list(), RandomRowLookUp(random)); });
 }
 
 }  // namespace

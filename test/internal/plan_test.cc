@@ -251,6 +251,92 @@ TEST(ReducePlan, OnlyFewOutputsAreSplitIntoChunks) {
   EXPECT_EQ(CountOf("chunks", PlanOf(Sum({4096, 1024}, {1}))), 1U);
 }
 
+constexpr spk_datatype kF32 = spk_datatype_f32;
+constexpr spk_datatype kU8 = spk_datatype_u8;
+
+Case Dequantize(const Shape& shape, const Shape& scaling) {
+  return Convert(kU8, kF32, shape).WithScaling(Scaling{scaling}, std::nullopt);
+}
+
+TEST(ConvertPlan, CommonCastsAreOneKernel) {
+  for (const spk_datatype to : {spk_datatype_f16, spk_datatype_bf16, spk_datatype_i32, kU8})
+    EXPECT_THAT(PlanOf(Convert(kF32, to, {1 << 18})), ContainsRegex(": cast/[^,]+$"));
+}
+
+TEST(ConvertPlan, DoublesAreRoundedToOddOnTheWayToHalves) {
+  EXPECT_THAT(PlanOf(Convert(spk_datatype_f64, spk_datatype_f16, {1 << 18})),
+              ContainsRegex(": round to odd/[^,]+, then cast/"));
+}
+
+TEST(ConvertPlan, ScalesGoWithRowsOrWithColumns) {
+  EXPECT_THAT(PlanOf(Dequantize({256, 1024}, {1, 1})), HasSubstr(": dequantize rows/"));
+  EXPECT_THAT(PlanOf(Dequantize({256, 1024}, {256, 1})), HasSubstr(": dequantize rows/"));
+  EXPECT_THAT(PlanOf(Dequantize({256, 1024}, {1, 1024})), HasSubstr(": dequantize columns/"));
+  EXPECT_THAT(PlanOf(Dequantize({65536, 3}, {1, 3})), HasSubstr(": dequantize columns/"));
+  const Case quantize = Convert(kF32, kU8, {256, 1024});
+  EXPECT_THAT(PlanOf(quantize.WithScaling(std::nullopt, Scaling{{1, 1}})),
+              HasSubstr(": quantize rows/"));
+  EXPECT_THAT(PlanOf(quantize.WithScaling(std::nullopt, Scaling{{1, 1024}})),
+              HasSubstr(": quantize columns/"));
+}
+
+TEST(ConvertPlan, ATransposeMovesTheNarrowerType) {
+  const spk_view turned = View({512, 512}, {1, 512}, 0, 512 * 512);
+  EXPECT_THAT(PlanOf(Convert(kU8, kF32, turned, std::nullopt)),
+              ContainsRegex("squares/.*, then dequantize rows/"));
+  EXPECT_THAT(PlanOf(Convert(kF32, kU8, turned, std::nullopt)),
+              ContainsRegex("cast/.*, then .*squares/"));
+}
+
+TEST(ConvertPlan, RequantizedBytesAreLookedUpWhereThatIsQuick) {
+  const Case c = Convert(kU8, spk_datatype_i8, {1 << 18}).WithScaling(Scaling{{1}}, Scaling{{1}});
+  const bool has_kernel = Select(ConvertKernelsFor(ThisCpu().isa),
+                                 ConvertKey(ConvertRole::kLookUp, kU8, kU8)) != nullptr;
+  EXPECT_THAT(PlanOf(c), ContainsRegex(has_kernel ? ": look up/"
+                                                  : ": dequantize rows/.*, then quantize rows/"));
+}
+
+TEST(IndexPlan, TheUnitChoosesTheKernel) {
+  for (const Kind kind : {Kind::kGather, Kind::kScatter}) {
+    const auto plan = [&](size_t row) {
+      return PlanOf(Gather({5000, row}, {100}, 0).WithKind(kind));
+    };
+    EXPECT_THAT(plan(1), HasSubstr(": " + Name(kind) + " short/"));
+    EXPECT_THAT(plan(64), HasSubstr(": " + Name(kind) + "/"));
+    EXPECT_THAT(plan(8192), HasSubstr(": memcpy/"));
+  }
+}
+
+TEST(IndexPlan, FewChannelsOfManyPixelsMayBeShuffled) {
+  EXPECT_THAT(PlanOf(Gather({65536, 4}, {3}, 1), 1), HasSubstr(" or a shuffle "));
+}
+
+TEST(IndexPlan, SmallTablesAreHeldInRegisters) {
+  const Case c = Gather({256}, {65536}, 0);
+  const Isa isa = ThisCpu().isa;
+  EXPECT_THAT(PlanOf(c, 1), HasSubstr(isa == Isa::kAvx512Vbmi ? ": look up/" : ": gather short/"));
+  EXPECT_THAT(
+      PlanOf(c, 4),
+      HasSubstr(isa == Isa::kAvx512 || isa == Isa::kAvx512Vbmi ? ": look up/" : ": gather short/"));
+}
+
+TEST(IndexPlan, UncachedRowsAreStreamed) {
+  EXPECT_THAT(PlanOf(Gather({1000, 256}, {1 << 19}, 0)),
+              HasSubstr(CanStream() ? ": streamed rows/" : ": gather/"));
+}
+
+TEST(ArgPlan, TheAxisChoosesTheKernel) {
+  const auto plan = [](const Shape& shape) {
+    return PlanOf(ArgReduce(spk_reduce_max, kF32, shape, 1));
+  };
+  const std::string list = ArgReduceKernelsFor(ThisCpu().isa).isa;
+  EXPECT_THAT(plan({64, 1000}), HasSubstr(": rows/" + list));
+  EXPECT_THAT(plan({1, 21, 65536}), HasSubstr(": columns/" + list));
+  EXPECT_THAT(plan({65536, 21}), HasSubstr(": a transpose, then columns/" + list));
+  EXPECT_THAT(plan({4, 4096, 2}), HasSubstr(": a transpose, then rows/" + list));
+  EXPECT_THAT(plan({65536, 3}), HasSubstr(list == "portable" ? " then columns/" : ": pixels/"));
+}
+
 // Threads share tiles.
 TEST(Tiling, OneLongRowHasManyTiles) {
   constexpr size_t kLength = 1 << 22;
