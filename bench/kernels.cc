@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include <cstring>
+#include <numeric>
 #include <string>
 
 #include "src/microkernels/dispatch.h"
@@ -18,7 +19,8 @@ alignas(kCacheLine) uint8_t memory[2 * kRoom];
 constexpr uint8_t* kSource = memory;
 constexpr uint8_t* kTarget = memory + kRoom;
 
-// Rates count the bytes that a move writes, or that a reduction reads.
+// Rates count the bytes that a move writes, that a reduction or index arithmetic reads, or that a
+// conversion has on its wider side.
 template <class Call>
 void Register(const Descriptor& kernel, const std::string& variant, Call call) {
   const std::string name = std::string(kernel.name) + "/" + variant + "/" + kernel.isa;
@@ -161,6 +163,105 @@ void RegisterReduction(const ReduceKernel& kernel) {
   Register(kernel, variant, [=] { kernel.accumulate(kSource, kTarget, block); });
 }
 
+void RegisterConversion(const ConvertKernel& kernel) {
+  constexpr size_t kColumns = 512;
+  static float factors[kColumns];
+  std::fill_n(factors, kColumns, 0.3F);
+  const auto from = static_cast<spk_datatype>(kernel.from);
+  const auto to = static_cast<spk_datatype>(kernel.to);
+  const Loop rows = {kBytes / kColumns / std::max(SizeOf(from), SizeOf(to)),
+                     Signed(kColumns * SizeOf(from)), Signed(kColumns * SizeOf(to))};
+  const ScalingValues values = {reinterpret_cast<const uint8_t*>(factors), SIZE_MAX};
+  const ConvertRows work = {kColumns, rows, values, values, 0, kColumns, kSource};
+  Register(kernel, std::string(NameOf(from)) + " to " + NameOf(to),
+           [=] { kernel.run(kSource, kTarget, work); });
+}
+
+void RegisterIndexedMoves(const IndexKernel& kernel, const uint32_t* offsets,
+                          std::initializer_list<size_t> units) {
+  for (const size_t unit : units) {
+    const IndexedRows work = {offsets, kBytes / unit, unit, kOnce, unit, false, 0, 0};
+    Register(kernel, std::to_string(unit), [=] { kernel.run.move(kSource, kTarget, work); });
+  }
+}
+
+void RegisterIndexing(const IndexKernel& kernel) {
+  static uint32_t scattered[kBytes + kOffsetsAhead];
+  static uint32_t ascending[kBytes / sizeof(uint32_t)];
+  static const Resolving kHow = {1, {}, {}};
+  static const IndexPattern<uint64_t> kExtents = {};
+  for (size_t i = 0; i < kBytes; ++i) scattered[i] = i * 37 % 128;
+  std::iota(std::begin(ascending), std::end(ascending), 0);
+  const auto role = static_cast<IndexRole>(kernel.key);
+  const size_t size = role == IndexRole::kCheck64 || role == IndexRole::kResolve64 ? 8
+                      : role == IndexRole::kLookUp1                                ? 1
+                                                                                   : 4;
+  const std::string variant = std::to_string(size);
+  const size_t count = kBytes / size;
+  switch (role) {
+    case IndexRole::kCheck32:
+    case IndexRole::kCheck64:
+      return Register(kernel, variant, [=] { kernel.run.check(kSource, count, &kExtents, 1); });
+    case IndexRole::kResolve32:
+    case IndexRole::kResolve64:
+      return Register(kernel, variant, [=] {
+        kernel.run.resolve(kSource, reinterpret_cast<uint32_t*>(kTarget), count, kHow, nullptr);
+      });
+    case IndexRole::kRunLength:
+      return Register(kernel, variant, [=] { kernel.run.run_length(ascending, count); });
+    case IndexRole::kGatherShort:
+    case IndexRole::kScatterShort:
+      return RegisterIndexedMoves(kernel, scattered, {3, 4, 8});
+    case IndexRole::kGather:
+    case IndexRole::kScatter:
+      return RegisterIndexedMoves(kernel, scattered, {12, 96});
+    case IndexRole::kLookUp1:
+    case IndexRole::kLookUp4:
+      return Register(kernel, variant,
+                      [=] { kernel.run.look_up(kSource, kTarget, scattered, count, 0, 0); });
+    case IndexRole::kCount:
+      return;
+  }
+}
+
+void RegisterArgReduction(const ArgReduceKernel& kernel) {
+  constexpr size_t kRowBytes = 1024;
+  constexpr size_t kRows = kBytes / kRowBytes;
+  const auto role = static_cast<ArgRole>(kernel.key / ArgReduceKey(ArgRole::kColumns, 1));
+  const size_t size = size_t{1} << (kernel.key / 2 % 4);
+  const size_t columns = kRowBytes / size;
+  const std::string variant = (kernel.key % 2 != 0 ? "arg f" : "arg i") + std::to_string(8 * size);
+  const ArgOrder order = {0, (uint64_t{1} << (8 * size - 1)) - 1, false};  // no value is a NaN
+  switch (role) {
+    case ArgRole::kRows:
+      return Register(kernel, variant, [=] {
+        kernel.run.rows(kSource, kRows, columns, order, reinterpret_cast<ArgBest*>(kTarget));
+      });
+    case ArgRole::kColumns: {
+      const ArgColumns work = {columns, kRows, kRowBytes, 0, kTarget, kTarget + kRowBytes,
+                               true,    0,     1};
+      return Register(kernel, variant, [=] { kernel.run.columns(kSource, work, order); });
+    }
+    case ArgRole::kPixels2:
+    case ArgRole::kPixels3:
+    case ArgRole::kPixels4: {
+      const size_t channels =
+          kMinChannels + static_cast<size_t>(role) - static_cast<size_t>(ArgRole::kPixels2);
+      return Register(kernel, variant + " of " + std::to_string(channels), [=] {
+        kernel.run.pixels(kSource, kTarget, kBytes / size / channels, 4, order);
+      });
+    }
+    case ArgRole::kWrite32:
+    case ArgRole::kWrite64: {
+      const size_t index_size = role == ArgRole::kWrite32 ? 4 : 8;
+      return Register(kernel, variant + " to i" + std::to_string(8 * index_size),
+                      [=] { kernel.run.write(kSource, kTarget, kBytes / index_size); });
+    }
+    case ArgRole::kCount:
+      return;
+  }
+}
+
 template <class Kernel>
 void RegisterChain(const KernelList<Kernel>* list, void (*add)(const Kernel&)) {
   for (; list != nullptr; list = list->narrower) std::for_each(list->begin, list->end, add);
@@ -169,7 +270,10 @@ void RegisterChain(const KernelList<Kernel>* list, void (*add)(const Kernel&)) {
 // Google Benchmark's own main runs them.
 [[maybe_unused]] const bool kIsRegistered =
     (RegisterChain(ThisCpu().move, RegisterMove),
-     RegisterChain(&ReduceKernelsFor(ThisCpu().isa), RegisterReduction), true);
+     RegisterChain(&ReduceKernelsFor(ThisCpu().isa), RegisterReduction),
+     RegisterChain(&ConvertKernelsFor(ThisCpu().isa), RegisterConversion),
+     RegisterChain(&IndexKernelsFor(ThisCpu().isa), RegisterIndexing),
+     RegisterChain(&ArgReduceKernelsFor(ThisCpu().isa), RegisterArgReduction), true);
 
 }  // namespace
 }  // namespace spk
