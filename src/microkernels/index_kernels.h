@@ -45,7 +45,7 @@ struct IndexPattern {
 };
 
 // Whether every index lies in [-extent, extent). The pattern has the indices' type, and no extent
-// is above half of its range.
+// is above 2^30, or 2^62 for i64.
 using CheckFn = bool (*)(const uint8_t* indices, size_t count, const void* extents, size_t period);
 
 struct Resolving {

@@ -107,6 +107,8 @@ std::set<const ReduceKernel*> SumsOf(const Format& format) {
   for (const ReduceKernels* list : ChainFrom(&ReduceKernelsFor(ThisCpu().isa))) {
     sums.insert(Select(*list, ReduceKey(format.storage, kSum, ReduceRole::kColumns)));
   }
+  sums.erase(nullptr);  // a list that a wider one always hides may have none
+  EXPECT_FALSE(sums.empty());
   return sums;
 }
 

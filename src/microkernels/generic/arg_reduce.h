@@ -11,6 +11,16 @@ namespace {
 
 using ArgReduceDraft = Draft<ArgReduceKernel>;
 
+template <class Keys>
+SPK_INLINE Keys Higher(Keys a, Keys b) {
+  return a > b ? a : b;
+}
+
+template <class Keys>
+SPK_INLINE Keys Lower(Keys a, Keys b) {
+  return a < b ? a : b;
+}
+
 // Turns the bits of one value, or a vector of them, into keys of type T.
 template <class T, bool kFloat = false>
 class ArgKey {
@@ -31,7 +41,7 @@ class ArgKey {
     } else if constexpr (sizeof(T) == 1) {
       using Bytes = Vector<uint8_t, kBytes>;
       const Bytes limit = Bytes{} + static_cast<uint8_t>(limit_);
-      return As<Keys>(As<Bytes>(bits) < limit ? As<Bytes>(bits) : limit) ^ flip_;
+      return As<Keys>(Lower(As<Bytes>(bits), limit)) ^ flip_;
     } else {
       return bits ^ flip_;
     }
@@ -58,16 +68,6 @@ class ArgKey {
   T flip_;
   T limit_;
 };
-
-template <class Keys>
-SPK_INLINE Keys Higher(Keys a, Keys b) {
-  return a > b ? a : b;
-}
-
-template <class Keys>
-SPK_INLINE Keys Lower(Keys a, Keys b) {
-  return a < b ? a : b;
-}
 
 template <class T, size_t kBytes>
 SPK_INLINE T HighestOf(Vector<T, kBytes> keys) {
