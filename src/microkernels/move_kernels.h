@@ -33,7 +33,7 @@ enum class MoveRole {
   // TransposeFn, for any unit and steps.
   kUnits,
   kStreamedUnits,  // the unit is whole lanes, and the target's step is the unit
-  // TransposeFn, for one unit, which both steps equal. There are at least two rows and columns.
+  // TransposeFn, for one unit, which both steps equal.
   kTranspose,
   kTransposeAlongTarget,  // makes each target row from start to end, and prefetches
   kStreamedTranspose,     // likewise. Each target row is whole lanes.

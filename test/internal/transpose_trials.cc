@@ -114,10 +114,10 @@ std::string TrySquares(Random& random, const MoveKernel& kernel) {
   const size_t unit = UnitOf(kernel);
   const bool streams = RoleOf(kernel) == MoveRole::kStreamedTranspose;
   const size_t alignment = streams ? kLaneBytes : 1;
-  size_t rows = RandomCount(random, std::max<size_t>(kernel.min_rows, 2),
-                            (random.OneIn(3) ? 12 : 2) * kernel.block_rows + 4);
+  size_t rows =
+      RandomCount(random, kernel.min_rows, (random.OneIn(3) ? 12 : 2) * kernel.block_rows + 4);
   if (streams) rows -= rows % (kLaneBytes / unit);
-  const size_t least = std::max<size_t>(kernel.min_columns, 2);
+  const size_t least = kernel.min_columns;
   const size_t columns = kernel.max_columns != 0
                              ? random.Between(least, kernel.max_columns)
                              : RandomCount(random, least, 3 * kernel.block_columns + 4);

@@ -179,7 +179,8 @@ class Transposer {
         unit_(matrix.unit),
         batch_{matrix.batch.count, matrix.batch.source, matrix.batch.target},
         ahead_(matrix.ahead) {
-    assert(SlotOf(unit_) == kSlot && rows_ >= 2 && columns_ >= 2);
+    assert(SlotOf(unit_) == kSlot && rows_ >= Smaller(2, kRows) &&
+           columns_ >= Smaller(2, kColumns));
     assert(matrix.source_step == Signed(unit_) && matrix.target_step == Signed(unit_));
     if constexpr (kWidened) {
       const auto& widening = Widening<kSlot>::For(unit());
