@@ -4,8 +4,8 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h REQUIRED
 find_package(Threads REQUIRED)
 
 add_library(stridepack_onnxruntime MODULE
-            attributes.c bridge.c conversion.c indexing.c kernel.c key.c operators.c register.c
-            signatures.c)
+            attributes.c bridge.c conversion.c graph.c indexing.c kernel.c key.c operators.c
+            register.c signatures.c)
 # Strict C hides the read-write lock.
 target_compile_definitions(stridepack_onnxruntime PRIVATE _POSIX_C_SOURCE=200809L)
 set_target_properties(stridepack_onnxruntime PROPERTIES C_VISIBILITY_PRESET hidden)

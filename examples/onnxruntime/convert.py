@@ -1,108 +1,39 @@
-"""Moves the nodes that stridepack can run to the domain of its custom operators."""
+"""Hands the nodes that stridepack can run to its custom operators."""
 
 import argparse
 from collections.abc import Collection
-from typing import NamedTuple
 
 import onnx
-from onnx import TensorProto
+from fusion import add_graph_nodes
+from lowering import LOWERINGS
+from optimize import optimize
+from signatures import DOMAIN, MIN_OPSET, SIGNATURES, is_supported, move_to_domain, opset_of
+from tensors import Tensors
 
-DOMAIN = "stridepack"
-# The opset in which the last of these operators' attributes became inputs.
-MIN_OPSET = 18
-# ONNX's two names for its own domain.
-ONNX_DOMAINS = ("", "ai.onnx")
-
-F32: set[int] = {TensorProto.FLOAT}
-I64: set[int] = {TensorProto.INT64}
-INDICES = I64 | {TensorProto.INT32}
-QUANTIZED: set[int] = {TensorProto.INT8, TensorProto.UINT8, TensorProto.INT16, TensorProto.UINT16}
-REDUCIBLE = F32 | INDICES | {TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE}
-NUMBERS = REDUCIBLE | QUANTIZED
-CASTABLE = NUMBERS | {TensorProto.BOOL}
-MOVABLE = CASTABLE | {TensorProto.UINT32, TensorProto.UINT64}
+# On fewer elements, the call into a custom operator costs more than it can save.
+MIN_ELEMENTS = 1024
 
 
-class Signature(NamedTuple):
-    """As in signatures.c: a letter for each input that decides, and what T and U may be."""
+def convert(
+    model: onnx.ModelProto, keep: Collection[str] = (), fuse: bool = True, min_elements: int = 0
+) -> onnx.ModelProto:
+    """A copy of `model` in which stridepack runs all that it can.
 
-    inputs: str
-    types: set[int]
-    second_types: set[int] = I64
-    returns_second_type: bool = False
-
-
-SIGNATURES = {
-    "Slice": Signature("TUUUU", MOVABLE),
-    "Pad": Signature("TUTU", MOVABLE),
-    "Split": Signature("T", MOVABLE),
-    "Concat": Signature("T", MOVABLE),
-    "Transpose": Signature("T", MOVABLE),
-    "ReduceMean": Signature("T", REDUCIBLE),
-    "Gather": Signature("TU", MOVABLE, INDICES),
-    "GatherElements": Signature("TU", MOVABLE, INDICES),
-    "GatherND": Signature("TU", MOVABLE),
-    "ScatterElements": Signature("TU", MOVABLE, INDICES),
-    "ScatterND": Signature("TU", MOVABLE),
-    "ArgMax": Signature("T", NUMBERS),
-    "ArgMin": Signature("T", NUMBERS),
-    "Cast": Signature("T", CASTABLE, CASTABLE, returns_second_type=True),
-    "QuantizeLinear": Signature("TTU", F32, QUANTIZED, returns_second_type=True),
-    "DequantizeLinear": Signature(
-        "TUT",
-        QUANTIZED | {TensorProto.INT32},
-        F32 | {TensorProto.FLOAT16},
-        returns_second_type=True,
-    ),
-}
-# Attributes that the custom operators do not read, and the values that they act as if they had.
-FIXED_ATTRIBUTES = {"reduction": [b"none"], "precision": [0, TensorProto.FLOAT]}
-
-
-def has_supported_types(node: onnx.NodeProto, types: dict[str, int]) -> bool:
-    signature = SIGNATURES[node.op_type]
-    tensors = list(zip(signature.inputs, node.input, strict=False))
-    if signature.returns_second_type:
-        tensors.append(("U", node.output[0]))
-    for letter, allowed in (("T", signature.types), ("U", signature.second_types)):
-        found = {types.get(name) for kind, name in tensors if name and kind == letter}
-        if len(found) > 1 or not found <= allowed:
-            return False
-    return True
-
-
-def is_supported(node: onnx.NodeProto, types: dict[str, int]) -> bool:
-    return (
-        node.domain in ONNX_DOMAINS
-        and node.op_type in SIGNATURES
-        and has_supported_types(node, types)
-        and all(
-            onnx.helper.get_attribute_value(attribute) in FIXED_ATTRIBUTES[attribute.name]
-            for attribute in node.attribute
-            if attribute.name in FIXED_ATTRIBUTES
+    Operators in `keep` stay, and so do runs whose nodes each move fewer than `min_elements`.
+    """
+    if opset_of(model) < MIN_OPSET:
+        raise ValueError(
+            f"the model has opset {opset_of(model)}, but {MIN_OPSET} or later is needed; "
+            "optimize raises it"
         )
-    )
-
-
-def convert(model: onnx.ModelProto, keep: Collection[str] = ()) -> onnx.ModelProto:
-    """A copy of `model` in which stridepack runs all that it can, but for operators in `keep`."""
-    for opset in model.opset_import:
-        if opset.domain in ONNX_DOMAINS and opset.version < MIN_OPSET:
-            raise ValueError(
-                f"the model has opset {opset.version}, but {MIN_OPSET} or later is needed; "
-                "onnx.version_converter can raise it"
-            )
     # ONNX Runtime cannot infer shapes through custom nodes, so the copy records them.
     model = onnx.shape_inference.infer_shapes(model)
-    graph = model.graph
-    types = {tensor.name: tensor.data_type for tensor in graph.initializer}
-    for value in (*graph.input, *graph.value_info, *graph.output):
-        types[value.name] = value.type.tensor_type.elem_type
-    for node in graph.node:
-        if node.op_type not in keep and is_supported(node, types):
-            node.domain = DOMAIN
-            if SIGNATURES[node.op_type].returns_second_type:
-                node.op_type += "_" + TensorProto.DataType.Name(types[node.output[0]])
+    add_graph_nodes(model.graph, keep, fuse, min_elements)
+    tensors = Tensors(model.graph)
+    for node in model.graph.node:
+        stays = node.op_type in keep or tensors.is_small(node, min_elements)
+        if not stays and is_supported(node, tensors.types):
+            move_to_domain(node, tensors.types)
     if all(opset.domain != DOMAIN for opset in model.opset_import):
         model.opset_import.add(domain=DOMAIN, version=1)
     return model
@@ -116,14 +47,18 @@ def main() -> None:
         "--keep",
         nargs="+",
         default=(),
-        choices=SIGNATURES,
+        choices=sorted({*SIGNATURES, *LOWERINGS}),
         metavar="OPERATOR",
         help="operators to leave to ONNX Runtime",
     )
+    parser.add_argument(
+        "--one-by-one", action="store_true", help="a custom node for each node, and not each run"
+    )
     arguments = parser.parse_args()
     try:
-        model = convert(onnx.load(arguments.input), arguments.keep)
-    except (OSError, ValueError) as error:
+        model = optimize(onnx.load(arguments.input))
+        model = convert(model, arguments.keep, not arguments.one_by_one, MIN_ELEMENTS)
+    except (OSError, RuntimeError, ValueError) as error:
         parser.error(str(error))
     onnx.save(model, arguments.output)
     moved = sum(node.domain == DOMAIN for node in model.graph.node)

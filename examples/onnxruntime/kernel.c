@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph.h"
 #include "key.h"
 
 /* Reshaped operators, and the inputs that they are right for. */
@@ -19,8 +20,6 @@ struct Kernel {
   pthread_rwlock_t lock;
   struct Plan kept;
 };
-
-static int IsVariadic(const struct Kernel* kernel) { return kernel->signature->inputs[0] == 'V'; }
 
 static void ReleasePlan(struct Plan plan) {
   free(plan.key);
@@ -85,8 +84,8 @@ static OrtStatus* Run(struct Kernel* kernel, const struct Call* call) {
 
 OrtStatus* Compute(void* op_kernel, OrtKernelContext* context) {
   struct Kernel* kernel = op_kernel;
-  const size_t count =
-      IsVariadic(kernel) ? kernel->node.num_inputs : strlen(kernel->signature->inputs);
+  const char* letters = kernel->signature->inputs;
+  const size_t count = IsVariadic(letters[0]) ? kernel->node.num_inputs : strlen(letters);
   struct Tensor* tensors =
       malloc(count * sizeof(struct Tensor) + (count + kernel->node.num_outputs) * sizeof(void*));
   if (tensors == NULL) {
@@ -116,6 +115,7 @@ OrtStatus* CreateKernel(const struct Signature* signature, const struct Node* no
 void DestroyKernel(void* op_kernel) {
   struct Kernel* kernel = op_kernel;
   ReleasePlan(kernel->kept);
+  ReleaseGraph(kernel->node.graph);
   pthread_rwlock_destroy(&kernel->lock);
   free(kernel);
 }

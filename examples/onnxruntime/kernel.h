@@ -4,7 +4,8 @@
 
 #include "signatures.h"
 
-/* A kernel is a void*, as in ONNX Runtime's callbacks. */
+/* A kernel is a void*, as in ONNX Runtime's callbacks. It owns the node's graph, unless its
+ * creation fails. */
 OrtStatus* CreateKernel(const struct Signature* signature, const struct Node* node, void** out);
 OrtStatus* Compute(void* op_kernel, OrtKernelContext* context);
 void DestroyKernel(void* op_kernel);

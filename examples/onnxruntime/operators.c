@@ -18,20 +18,27 @@ static uint32_t EndMaskLikeOnnxRuntime(size_t count, const int64_t* ends) {
 }
 /* [end] */
 
+struct spk_strided_slice_spec OnnxSliceSpec(size_t count, const int64_t* starts,
+                                            const int64_t* ends, const int64_t* axes,
+                                            const int64_t* steps) {
+  return (struct spk_strided_slice_spec){
+      .count = count,
+      .begin = starts,
+      .end = ends,
+      .strides = steps,
+      .axes = axes,
+      .end_mask = EndMaskLikeOnnxRuntime(count, ends),
+  };
+}
+
 OrtStatus* PlanSlice(const struct Node* node, struct Tensor* in, spk_operator_t* op) {
   enum { kData, kStarts, kEnds, kAxes, kSteps };
   const size_t count = in[kStarts].count;
   ORT_TRY(Require(in[kEnds].count == count && IsAbsentOrHas(&in[kAxes], count) &&
                       IsAbsentOrHas(&in[kSteps], count),
                   "starts, ends, axes and steps must be equally long"));
-  const struct spk_strided_slice_spec spec = {
-      .count = count,
-      .begin = in[kStarts].data,
-      .end = in[kEnds].data,
-      .strides = in[kSteps].data,
-      .axes = in[kAxes].data,
-      .end_mask = EndMaskLikeOnnxRuntime(count, in[kEnds].data),
-  };
+  const struct spk_strided_slice_spec spec =
+      OnnxSliceSpec(count, in[kStarts].data, in[kEnds].data, in[kAxes].data, in[kSteps].data);
   SPK_TRY(spk_create_strided_slice(node->element_size, SPK_FLAG_CLAMP_BACKWARD_BEGIN, op));
   return ToOrtStatus(spk_reshape_strided_slice(*op, in[kData].rank, in[kData].shape, &spec));
 }

@@ -20,6 +20,7 @@ struct Node {
   uint32_t arg_flags;    /* ArgMax, ArgMin */
   int64_t batch_dims;    /* GatherND */
   int64_t block_size;    /* QuantizeLinear, DequantizeLinear */
+  struct Graph* graph;   /* Graph; the node's kernel owns it */
 };
 
 /* The arrays of one run. `inputs` holds the data of `tensors`. */
@@ -45,6 +46,12 @@ typedef OrtStatus* Runner(const struct Node* node, const spk_operator_t* op,
 /* operators.c */
 Planner PlanSlice, PlanPad, PlanSplit, PlanConcat, PlanTranspose, PlanReduceMean;
 Runner RunOneOperator;
+struct spk_strided_slice_spec OnnxSliceSpec(size_t count, const int64_t* starts,
+                                            const int64_t* ends, const int64_t* axes,
+                                            const int64_t* steps);
+
+/* graph.c */
+Planner PlanGraph;
 
 /* indexing.c */
 Planner PlanGather, PlanGatherElements, PlanGatherNd, PlanScatterElements, PlanScatterNd;

@@ -6,6 +6,7 @@
 
 #include "attributes.h"
 #include "bridge.h"
+#include "graph.h"
 #include "kernel.h"
 
 /* One signature with one choice of types. ONNX Runtime's callbacks get a pointer to `base`. */
@@ -39,6 +40,9 @@ static size_t GetOutputCount(const OrtCustomOp* op) {
 }
 
 static ONNXTensorElementDataType TypeOf(const struct Overload* overload, char letter) {
+  if (letter == 'A') {
+    return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+  }
   if (IsInt64(letter)) {
     return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64;
   }
@@ -55,7 +59,7 @@ static ONNXTensorElementDataType GetOutputType(const OrtCustomOp* op, size_t ind
 }
 
 static OrtCustomOpInputOutputCharacteristic Characteristic(char letter) {
-  if (letter == 'V') {
+  if (IsVariadic(letter)) {
     return INPUT_OUTPUT_VARIADIC;
   }
   return strchr("tui", letter) ? INPUT_OUTPUT_OPTIONAL : INPUT_OUTPUT_REQUIRED;
@@ -76,11 +80,13 @@ static OrtMemType GetInputMemoryType(const OrtCustomOp* op, size_t index) {
   return OrtMemTypeDefault;
 }
 
-/* Variadic inputs and outputs are at least one tensor, and all of one type. */
+/* Variadic inputs and outputs are at least one tensor. */
 static int ReturnOne(const OrtCustomOp* op) {
   (void)op;
   return 1;
 }
+
+static int HasOneType(const OrtCustomOp* op) { return AsOverload(op)->signature->output != 'A'; }
 
 static OrtStatus* CreateKernelForNode(const OrtCustomOp* op, const OrtApi* api,
                                       const OrtKernelInfo* info, void** out) {
@@ -93,7 +99,17 @@ static OrtStatus* CreateKernelForNode(const OrtCustomOp* op, const OrtApi* api,
       .axis = overload->signature->default_axis,
   };
   ORT_TRY(ReadAttributes(info, &node));
-  return CreateKernel(overload->signature, &node, out);
+  OrtStatus* status = NULL;
+  if (overload->signature->plan == PlanGraph) {
+    status = ReadGraph(info, node.num_inputs, node.num_outputs, &node.graph);
+  }
+  if (status == NULL) {
+    status = CreateKernel(overload->signature, &node, out);
+  }
+  if (status != NULL) {
+    ReleaseGraph(node.graph);
+  }
+  return status;
 }
 
 static const OrtCustomOp kCallbacks = {
@@ -108,9 +124,9 @@ static const OrtCustomOp kCallbacks = {
     .GetOutputType = GetOutputType,
     .GetOutputCharacteristic = GetOutputKind,
     .GetVariadicInputMinArity = ReturnOne,
-    .GetVariadicInputHomogeneity = ReturnOne,
+    .GetVariadicInputHomogeneity = HasOneType,
     .GetVariadicOutputMinArity = ReturnOne,
-    .GetVariadicOutputHomogeneity = ReturnOne,
+    .GetVariadicOutputHomogeneity = HasOneType,
     .CreateKernelV2 = CreateKernelForNode,
     .KernelComputeV2 = Compute,
     .KernelDestroy = DestroyKernel,

@@ -6,7 +6,8 @@ from pathlib import Path
 import onnx
 import onnx.parser
 import onnxruntime
-from convert import DOMAIN, convert
+from convert import convert
+from signatures import DOMAIN
 
 
 def load_example_model() -> onnx.ModelProto:
@@ -25,13 +26,19 @@ def open_builtin(
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 
 
+def open_converted(
+    converted: onnx.ModelProto, options: onnxruntime.SessionOptions
+) -> onnxruntime.InferenceSession:
+    options.register_custom_ops_library(os.environ["STRIDEPACK_ONNXRUNTIME_LIBRARY"])
+    return open_builtin(converted, options)
+
+
 def open_stridepack(
     model: onnx.ModelProto, options: onnxruntime.SessionOptions
 ) -> onnxruntime.InferenceSession:
     """Insists that every node moves, so that a comparison cannot be of a kernel with itself."""
-    converted = convert(model)
+    converted = convert(model, fuse=False)
     left_behind = [node.op_type for node in converted.graph.node if node.domain != DOMAIN]
     if left_behind:
         raise ValueError(f"not supported: {left_behind}")
-    options.register_custom_ops_library(os.environ["STRIDEPACK_ONNXRUNTIME_LIBRARY"])
-    return open_builtin(converted, options)
+    return open_converted(converted, options)

@@ -5,20 +5,13 @@
 #define BIT(name) (1 << ONNX_TENSOR_ELEMENT_DATA_TYPE_##name)
 
 const struct ElementType kElementTypes[] = {
-    TYPE(FLOAT, 4, spk_datatype_f32),
-    TYPE(FLOAT16, 2, spk_datatype_f16),
-    TYPE(BFLOAT16, 2, spk_datatype_bf16),
-    TYPE(DOUBLE, 8, spk_datatype_f64),
-    TYPE(BOOL, 1, spk_datatype_bool),
-    TYPE(INT8, 1, spk_datatype_i8),
-    TYPE(UINT8, 1, spk_datatype_u8),
-    TYPE(INT16, 2, spk_datatype_i16),
-    TYPE(UINT16, 2, spk_datatype_u16),
-    TYPE(INT32, 4, spk_datatype_i32),
-    TYPE(INT64, 8, spk_datatype_i64),
-    TYPE(UINT32, 4, 0),
-    TYPE(UINT64, 8, 0),
-    {.name = NULL},
+    TYPE(FLOAT, 4, spk_datatype_f32),     TYPE(FLOAT16, 2, spk_datatype_f16),
+    TYPE(BFLOAT16, 2, spk_datatype_bf16), TYPE(DOUBLE, 8, spk_datatype_f64),
+    TYPE(BOOL, 1, spk_datatype_bool),     TYPE(INT8, 1, spk_datatype_i8),
+    TYPE(UINT8, 1, spk_datatype_u8),      TYPE(INT16, 2, spk_datatype_i16),
+    TYPE(UINT16, 2, spk_datatype_u16),    TYPE(INT32, 4, spk_datatype_i32),
+    TYPE(INT64, 8, spk_datatype_i64),     TYPE(UINT32, 4, spk_datatype_i32),
+    TYPE(UINT64, 8, spk_datatype_i64),    {.name = NULL},
 };
 
 enum {
@@ -54,7 +47,11 @@ const struct Signature kSignatures[] = {
     {"QuantizeLinear", PlanQuantize, RunQuantize, "TTu", 'U', kAreData, kF32, kQuantized, 1},
     {"DequantizeLinear", PlanDequantize, RunDequantize, "TUt", 'U', kAreData,
      kQuantized | BIT(INT32), kF32 | BIT(FLOAT16), 1},
+    /* It has no T either. */
+    {"Graph", PlanGraph, RunOneOperator, "A", 'A', kAreData, kI64, kI64, 0},
     {.name = NULL},
 };
 
 int IsInt64(char letter) { return letter == 'I' || letter == 'i'; }
+
+int IsVariadic(char letter) { return letter == 'V' || letter == 'A'; }

@@ -1,4 +1,4 @@
-/* The operators that the library offers, and their types. convert.py has the same table. */
+/* The operators that the library offers, and their types. signatures.py has the same table. */
 #ifndef STRIDEPACK_EXAMPLES_ONNXRUNTIME_SIGNATURES_H_
 #define STRIDEPACK_EXAMPLES_ONNXRUNTIME_SIGNATURES_H_
 
@@ -8,7 +8,7 @@ struct ElementType {
   const char* name;
   size_t size;
   ONNXTensorElementDataType onnx;
-  enum spk_datatype datatype; /* not for uint32 and uint64, which are only moved */
+  enum spk_datatype datatype; /* signed for uint32 and uint64, which are only moved */
 };
 
 /* What a node's inputs after the first are. */
@@ -22,7 +22,7 @@ struct Signature {
   Planner* plan;
   Runner* run;
   /* A letter for each input: T and U are the node's two types, and I is int64. Lower case is
-   * optional, and V is any number of T. */
+   * optional, V is any number of T, and A is any number of any types. */
   const char* inputs;
   char output;
   enum Operands operands;
@@ -37,5 +37,6 @@ extern const struct ElementType kElementTypes[];
 extern const struct Signature kSignatures[];
 
 int IsInt64(char letter);
+int IsVariadic(char letter);
 
 #endif /* STRIDEPACK_EXAMPLES_ONNXRUNTIME_SIGNATURES_H_ */

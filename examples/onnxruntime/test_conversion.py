@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import onnx.parser
 import onnxruntime
-from convert import DOMAIN, convert
+from convert import convert
 from numpy.typing import NDArray
 from one_node import Inputs, OneNodeTest, random_tensor, type_code
 from sessions import make_options, open_builtin, open_stridepack
+from signatures import DOMAIN
 
 Shape = tuple[int, ...]
 
@@ -144,7 +145,7 @@ class ConversionTest(OneNodeTest):
             open_stridepack(model, make_options(1)).run(None, inputs),
             open_builtin(model, make_options(1)).run(None, inputs),
         )
-        kept = convert(model, keep=["QuantizeLinear", "DequantizeLinear"])
+        kept = convert(model, keep=["QuantizeLinear", "DequantizeLinear"], fuse=False)
         self.assertEqual([node.domain for node in kept.graph.node], ["", "", DOMAIN, DOMAIN])
 
     def test_unsupported_nodes_stay_with_onnx_runtime(self) -> None:

@@ -12,10 +12,11 @@ import numpy as np
 import onnx
 import onnx.parser
 import onnxruntime
-from convert import DOMAIN, convert
+from convert import convert
 from numpy.typing import NDArray
 from one_node import Inputs, make_one_node_model, random_tensor
 from sessions import load_example_model, make_options, open_builtin, open_stridepack
+from signatures import DOMAIN
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
@@ -292,13 +293,14 @@ class OperatorsTest(unittest.TestCase):
     def test_unsupported_nodes_stay_with_onnx_runtime(self) -> None:
         model = onnx.parser.parse_model("""
             <ir_version: 9, opset_import: ["" : 18]>
-            mixed (float[2, 2] x, string[2] text) => (float[1, 2] y, string[4] twice)
-            <int32[1] begin = {1}, int32[1] end = {2}> {
+            mixed (float[2, 2] x, string[2] text, int32[1] begin, int32[1] end)
+                => (float[1, 2] y, string[4] twice) {
                 transposed = Transpose(x)
                 y = Slice(transposed, begin, end)
                 twice = Concat<axis = 0>(text, text)
             }""")
-        self.assertEqual([node.domain for node in convert(model).graph.node], [DOMAIN, "", ""])
+        domains = {node.op_type: node.domain for node in convert(model).graph.node}
+        self.assertEqual(domains, {"Transpose": DOMAIN, "Slice": "", "Concat": ""})
 
     def test_old_opsets_are_refused(self) -> None:
         model = load_example_model()
