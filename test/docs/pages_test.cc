@@ -85,9 +85,9 @@ std::vector<Block> ReadBlocks() {
 }
 
 TEST(Pages, ShowTheCodeThatIsCompiled) {
-  const std::set<std::string> fully_tested = {"docs/convert.md", "docs/indexing.md",
-                                              "docs/operators.md", "docs/porting.md",
-                                              "docs/views.md"};
+  const std::set<std::string> fully_tested = {"docs/convert.md",  "docs/graph.md",
+                                              "docs/indexing.md", "docs/operators.md",
+                                              "docs/porting.md",  "docs/views.md"};
   for (const Block& block : ReadBlocks()) {
     if (block.reference.empty()) {
       EXPECT_EQ(fully_tested.count(block.page), 0U) << block.page << " has untested code:\n"

@@ -8,6 +8,7 @@
 
 #include "stridepack.h"
 #include "stridepack/convert.h"
+#include "stridepack/graph.h"
 #include "stridepack/indexing.h"
 #include "stridepack/normalization.h"
 #include "stridepack/view.h"
@@ -88,6 +89,12 @@ enum spk_status ResizeAxis(spk_operator_t gather, const void* input, size_t rank
                            void* output);
 enum spk_status Roll(spk_operator_t gather, const void* input, size_t rank, const size_t* shape,
                      int64_t axis, int64_t shift, int64_t* sources, void* output);
+
+/* graph.c */
+enum spk_status CreateShuffle(int64_t height, int64_t width, spk_operator_t* op);
+enum spk_status ReshapeShuffle(spk_operator_t op, const size_t shape[4], size_t* workspace_bytes);
+enum spk_status RunShuffle(spk_operator_t op, const float* left, const float* right, float* first,
+                           float* second, void* workspace);
 
 /* porting.c */
 enum spk_status TransposeLikeXnnpack(spk_operator_t op, size_t rank, const size_t* shape,
