@@ -120,9 +120,10 @@ def pointer_targets(graph: CallGraph) -> Calls:
     run_task = graph.named(r"::RunTask\(void\*")
     parallel_for = graph.named(r"::ParallelFor\b")
     engines = graph.without_pointer_calls(graph.defined_in("operators/"), "operators/")
+    graph_engine = graph.without_pointer_calls(graph.defined_in("graph/"), "operators/")
     by_site = {
-        # The life cycle calls an operator's engine, or its checks. A graph's calls those of its nodes.
-        "operators/": engines | graph.without_pointer_calls(graph.defined_in("graph/"), "operators/"),
+        # The life cycle calls an operator's engine or its checks, and a graph those of its nodes.
+        "operators/": engines | graph_engine,
         "graph/": engines,
         # A view function makes its change to a copy.
         "shapes/": graph.without_pointer_calls(graph.defined_in("shapes/"), ""),
