@@ -145,7 +145,7 @@ TEST(Streaming, IsForOutputsPastTheCache) {
 }
 
 TEST(Streaming, IsNotForASmallOutputOfALargeInput) {
-  EXPECT_THAT(PlanOf(Slice({kUncachedSide, kUncachedSide}, {0, 0}, {16, 1024})),
+  EXPECT_THAT(PlanOf(Slice({kUncachedSide, kUncachedSide}, {0, 0}, {16, 256})),
               HasSubstr(": rows/"));
 }
 
@@ -201,7 +201,7 @@ TEST(PiecePlan, UnequalNarrowPiecesAreShuffled) {
 
 TEST(PiecePlan, WidePiecesAreCopiedInStrips) {
   const auto is_strips = ContainsRegex(": segments by rows/[^ ]+;");
-  EXPECT_THAT(PlanOf(EqualSplit({128, 2304}, 1, 3)), is_strips);
+  EXPECT_THAT(PlanOf(EqualSplit({128, 1152}, 1, 3)), is_strips);
   EXPECT_THAT(PlanOf(Concat({{128, 256}, {128, 512}}, 1)), is_strips);
 }
 
@@ -235,10 +235,15 @@ TEST(ReducePlan, ShortRowsUnderALongAxisAreColumns) {
 }
 
 TEST(ReducePlan, VectorKernelsArePreferred) {
+  const auto max = [](size_t rows) {
+    return PlanOf(Reduce(spk_reduce_max, spk_datatype_f32, {rows, 768}, {1}));
+  };
   const std::string widest = ReduceKernelsFor(ThisCpu().isa).isa;
   // That list holds only f16.
   const std::string list = widest == "neonfp16" ? "neon" : widest;
-  EXPECT_THAT(PlanOf(Sum({256, 768}, {1})), HasSubstr("/" + list + ";"));
+  EXPECT_THAT(max(64), HasSubstr("/" + list + ";"));
+  // From the L3 cache, no load should be a whole line.
+  EXPECT_THAT(max(1024), HasSubstr("/" + (list == "avx512" ? "avx2" : list) + ";"));
 }
 
 TEST(ReducePlan, AShortSweepHasNarrowTilesToShare) {
@@ -314,7 +319,8 @@ TEST(IndexPlan, FewChannelsOfManyPixelsMayBeShuffled) {
 TEST(IndexPlan, SmallTablesAreHeldInRegisters) {
   const Case c = Gather({256}, {65536}, 0);
   const Isa isa = ThisCpu().isa;
-  EXPECT_THAT(PlanOf(c, 1), HasSubstr(isa == Isa::kAvx512Vbmi ? ": look up/" : ": gather short/"));
+  const bool looks_up_bytes = isa == Isa::kAvx512Vbmi || (isa >= Isa::kNeon && sizeof(size_t) == 8);
+  EXPECT_THAT(PlanOf(c, 1), HasSubstr(looks_up_bytes ? ": look up/" : ": gather short/"));
   EXPECT_THAT(
       PlanOf(c, 4),
       HasSubstr(isa == Isa::kAvx512 || isa == Isa::kAvx512Vbmi ? ": look up/" : ": gather short/"));
@@ -331,8 +337,10 @@ TEST(ArgPlan, TheAxisChoosesTheKernel) {
   };
   const std::string list = ArgReduceKernelsFor(ThisCpu().isa).isa;
   EXPECT_THAT(plan({64, 1000}), HasSubstr(": rows/" + list));
-  EXPECT_THAT(plan({1, 21, 65536}), HasSubstr(": columns/" + list));
-  EXPECT_THAT(plan({65536, 21}), HasSubstr(": a transpose, then columns/" + list));
+  // On AArch64 the portable kernel for columns is NEON too.
+  const std::string columns = list == "neon" && sizeof(size_t) == 8 ? "portable" : list;
+  EXPECT_THAT(plan({1, 21, 65536}), HasSubstr(": columns/" + columns));
+  EXPECT_THAT(plan({65536, 21}), HasSubstr(": a transpose, then columns/" + columns));
   EXPECT_THAT(plan({4, 4096, 2}), HasSubstr(": a transpose, then rows/" + list));
   EXPECT_THAT(plan({65536, 3}), HasSubstr(list == "portable" ? " then columns/" : ": pixels/"));
 }
