@@ -124,12 +124,13 @@ void ReducePlan::ChooseFewRows(const ReduceRecipe& recipe, size_t width) {
   if (values_ <= kMaxFewRows) few_rows_ = Select(*recipe.kernels, key, {SIZE_MAX, width});
 }
 
-// Packing for a vector kernel beats a portable one that needs none.
 bool ReducePlan::ChooseKernel(const ReduceRecipe& recipe, ReduceRole role, size_t width) {
   const size_t key = ReduceKey(recipe.storage, recipe.formula, role);
   kernel_ = Select(*recipe.kernels, key, {SIZE_MAX, width});
-  return kernel_ != nullptr &&
-         (kernel_->isa != kPortableReduce.isa || Select(*recipe.kernels, key) == kernel_);
+  // Packing for a wider kernel beats a portable one, except on floats that it need not emulate.
+  const bool is_plain = recipe.storage == kF32 || recipe.storage == kBf16;
+  return kernel_ != nullptr && (is_plain || kernel_->isa != kPortableReduce.isa ||
+                                Select(*recipe.kernels, key) == kernel_);
 }
 
 bool ReducePlan::PlanPixels(const ReduceRecipe& recipe, const Nest& kept, const Nest& reduced) {
