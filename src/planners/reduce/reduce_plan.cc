@@ -150,11 +150,14 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
   const Loop row = reduced.LoopOrOnce(0);
   const Loop rows = kept.LoopOrOnce(0);
   const bool is_one_call = reduced.depth == 1 && kept.depth <= 1;
-  // From the L3 cache, loads that each straddle two lines are slower than twice as many.
+  // On long rows from the L3 cache, loads that each straddle two lines are slower than twice as
+  // many.
   constexpr size_t kNearBytes = size_t{512} << 10;
   const size_t bytes = outputs_ * values_ * element_;
   const bool is_cached = bytes < kUncachedBytes;
-  const size_t widest = bytes > kNearBytes && is_cached ? kCacheLine / 2 / element_ : SIZE_MAX;
+  const size_t widest = bytes > kNearBytes && is_cached && row.count * element_ >= 2048
+                            ? kCacheLine / 2 / element_
+                            : SIZE_MAX;
   if (!ChooseKernel(recipe, ReduceRole::kRows, std::min(row.count, widest)) ||
       (!is_one_call && row.count * rows.count * element_ < kMinCallBytes)) {
     return false;
