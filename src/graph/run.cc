@@ -14,19 +14,16 @@ class GraphRun {
         RunNode(*step->node);
         continue;
       }
-      const GraphBox* box = step->box;
-      const uint8_t* source =
-          box != nullptr && box->value != nullptr ? box->value : At(step->source);
       uint8_t* target = At(step->target);
       if (step->kind == GraphStep::kBytes) {
-        CopyBytes(source, target, step->bytes);
+        CopyBytes(SourceOf(*step), target, step->bytes);
       } else if (step->kind == GraphStep::kCopy) {
-        step->plan->copy.Run(source, target, threads_);
+        step->plan->copy.Run(SourceOf(*step), target, threads_);
       } else {
         const void* scalings[4];
-        FindScaling(box->conversion.input, scalings);
-        FindScaling(box->conversion.output, scalings + 2);
-        step->plan->convert.Run(source, target, scalings, false, threads_);
+        FindScaling(step->box->conversion.input, scalings);
+        FindScaling(step->box->conversion.output, scalings + 2);
+        step->plan->convert.Run(SourceOf(*step), target, scalings, false, threads_);
       }
     }
   }
@@ -40,6 +37,10 @@ class GraphRun {
                      ? const_cast<void*>(buffers_.inputs[location.buffer])
                      : buffers_.outputs[location.buffer - op_.num_inputs];
     return base != nullptr ? static_cast<uint8_t*>(base) + location.offset : nullptr;
+  }
+
+  const uint8_t* SourceOf(const GraphStep& step) const {
+    return step.box != nullptr && step.box->value != nullptr ? step.box->value : At(step.source);
   }
 
   void FindScaling(const spk_node_scaling* scaling, const void** arrays) const {

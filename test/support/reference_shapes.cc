@@ -210,7 +210,7 @@ Shape IndexedShape(const Case& c) {
 Shape ArgReducedShape(const Case& c) {
   const std::optional<size_t> axis = ResolveAxis(c.axis, c.shape.size());
   if (!axis) return {kRefused};
-  const Shape shape = ReducedShape(c.WithAxes({c.axis}));
+  Shape shape = ReducedShape(c.WithAxes({c.axis}));
   const auto last = static_cast<int64_t>(c.shape[*axis]) - 1;
   if (last > Highest(c.index_type) || (last < 0 && !IsEmpty(shape))) return {kRefused};
   return shape;
