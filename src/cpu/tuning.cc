@@ -59,7 +59,7 @@ Tuning TuningFor(const Hardware& hardware) {
 
   tuning.store_boundary = hardware.is_early_zen ? 32 : 64;
   tuning.has_slow_odd_stores = hardware.is_early_zen;
-  tuning.reads_in_order = hardware.is_late_zen;
+  tuning.reads_in_order = tuning.streams_crowded_rows = hardware.is_late_zen;
   return tuning;
 }
 

@@ -43,6 +43,8 @@ struct Tuning {
   bool has_slow_odd_stores;
   // Rows of a few cache lines that change places are best read in order, and not written in order.
   bool reads_in_order;
+  // A transpose past the cache is best done in one stage, even if its rows share cache sets.
+  bool streams_crowded_rows;
 };
 
 // Of unequal cores any may run a task, so this takes the smallest caches.

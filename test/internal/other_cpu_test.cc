@@ -109,6 +109,11 @@ TEST_P(MoveKernelTest, TransposesWhoseRowsConflict) {
   });
 }
 
+TEST_P(MoveKernelTest, StreamedTransposesWhoseRowsConflict) {
+  Try("transposes", 100,
+      [&](Random& random) { return CheckOn(random, list(), RandomConflictingTranspose(random)); });
+}
+
 TEST_P(MoveKernelTest, OperatorsOnATinyCache) {
   Try("transposes", 400,
       [&](Random& random) { return CheckOn(random, list(), RandomTranspose(random)); });

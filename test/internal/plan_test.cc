@@ -16,10 +16,11 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-std::string PlanOf(const Case& c, size_t element_size = 4) {
+std::string PlanOf(const Case& c, size_t element_size = 4, bool is_late_zen = false) {
   constexpr size_t kKiB = 1024;
   const Cpu cpu =
-      MakeCpu(ThisCpu().isa, TuningFor({32 * kKiB, 8, 512 * kKiB, 8, 32 * kKiB * kKiB, 2}));
+      MakeCpu(ThisCpu().isa,
+              TuningFor({32 * kKiB, 8, 512 * kKiB, 8, 32 * kKiB * kKiB, 2, false, is_late_zen}));
   const Operator op(c.WithElementSize(element_size));
   op.get()->cpu = &cpu;
   EXPECT_EQ(Reshape(op.get(), c), spk_status_success) << spk_get_error_message();
@@ -142,6 +143,11 @@ TEST(Streaming, IsForOutputsPastTheCache) {
               HasSubstr(CanStream() ? ": streamed squares/" : " squares"));
   EXPECT_THAT(PlanOf(Transpose({kSide, kSide})),
               HasSubstr(CanStream() ? ", then streamed rows/" : ": zip/"));
+}
+
+TEST(Streaming, TakesCrowdedRowsInOneStageOnZen5) {
+  EXPECT_THAT(PlanOf(Transpose({kUncachedSide, kUncachedSide}), 4, true),
+              HasSubstr(CanStream() ? ": streamed squares/" : ": zip/"));
 }
 
 TEST(Streaming, IsNotForASmallOutputOfALargeInput) {

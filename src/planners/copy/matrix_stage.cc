@@ -49,14 +49,25 @@ Matrix MatrixOf(const Nest& nest, const StageQuote& quote) {
           0};
 }
 
+// Whether so few source rows can wait in the L2 cache that a streamed tile has to be short.
+bool AreCrowded(const MatrixSide& rows, const Tuning& tuning) {
+  return rows.RowsThatFit(tuning.l2) < 2 * kCacheLine;
+}
+
 // The shorter side grows first, to `longest` or as far as the other leaves room for in a tile.
-void ExtendSides(const Nest& nest, const TileShape& shape, size_t longest, StageQuote& quote) {
+void ExtendSides(const Job& job, const Nest& nest, size_t longest, StageQuote& quote) {
+  const Tuning& tuning = job.cpu.tuning;
+  const TileShape shape = ShapeFor(job, nest.unit, nullptr, job.streams);
   MatrixSide& rows = quote.rows;
   MatrixSide& columns = quote.columns;
   const auto extend = [&](MatrixSide& side, const MatrixSide& other) {
     // Target rows of under a lane must stay evenly spaced, so that each can spill into the next.
     if (&side == &columns && rows.length() * nest.unit < kLaneBytes && longest > kMaxChannels &&
         columns.length() * nest.unit >= 2 * kLaneBytes) {
+      return false;
+    }
+    if (&side == &rows && job.streams && tuning.streams_crowded_rows &&
+        rows.length() * nest.unit >= 2 * kCacheLine && AreCrowded(rows, tuning)) {
       return false;
     }
     const size_t row_bytes = &side == &rows ? shape.target_row : shape.source_row;
@@ -80,11 +91,10 @@ const MoveKernel* SelectStreamed(const Cpu& cpu, const Nest& nest, const StageQu
                                        : nullptr;
   }
   // The streamed kernel comes back to each source line four times, and alternates between target
-  // rows, which memory is slow at if they lie a multiple of a page apart.
-  if (quote.rows.RowsThatFit(cpu.tuning.l2) < 2 * kCacheLine ||
-      matrix.target_rows.stride % 4096 == 0) {
-    return nullptr;
-  }
+  // rows, which memory may be slow at if they lie a multiple of a page apart.
+  const bool is_crowded =
+      AreCrowded(quote.rows, cpu.tuning) || matrix.target_rows.stride % 4096 == 0;
+  if (is_crowded && !cpu.tuning.streams_crowded_rows) return nullptr;
   return Select(*cpu.move, MoveKey(MoveRole::kStreamedTranspose, nest.unit),
                 {matrix.rows, matrix.columns});
 }
@@ -94,17 +104,16 @@ const MoveKernel* SelectStreamed(const Cpu& cpu, const Nest& nest, const StageQu
 void Stage::QuoteMatrix(const Job& job, const Nest& nest, StageQuote& quote) {
   const Cpu& cpu = job.cpu;
   const size_t unit = nest.unit;
-  const TileShape shape = ShapeFor(job, unit, nullptr, job.streams);
   const size_t longest = LongestTable(job.arena);
   quote.rows = {nest, 0, &Loop::target, &Loop::source};
   quote.columns = {nest, quote.crossing, &Loop::source, &Loop::target};
   quote.streamed_kernel = nullptr;
-  ExtendSides(nest, shape, std::min(longest, kMaxChannels), quote);
+  ExtendSides(job, nest, std::min(longest, kMaxChannels), quote);
   Matrix matrix = MatrixOf(nest, quote);
   quote.kernel = SelectChannels(cpu, matrix);
   quote.has_channels = quote.kernel != nullptr;
   if (!quote.has_channels) {
-    ExtendSides(nest, shape, longest, quote);
+    ExtendSides(job, nest, longest, quote);
     matrix = MatrixOf(nest, quote);
     // Kernels work on a line's worth of one buffer's rows, and half as many of the other's.
     const size_t source_bytes = quote.rows.RowsThatFit(cpu.tuning.l1) * unit;
@@ -236,11 +245,14 @@ void Stage::CutSides(const Job& job, const StageQuote& quote) {
   matrix.columns =
       cut(kColumns, quote.columns, shape.source_row, matrix.rows, least_columns,
           leaves_lines ? std::max(quote.columns.RowsThatFit(job.cpu.tuning.l1), line) : SIZE_MAX);
-  // The unit kernel comes back to a source line for each of its units.
+  // The streamed and unit kernels come back to each source line several times.
   size_t most_rows = SIZE_MAX;
-  if (streams || (&kernel == job.cpu.units && unit < kCacheLine)) {
-    most_rows =
-        std::max(quote.rows.RowsThatFit(streams ? job.cpu.tuning.l2 : job.cpu.tuning.l1), line);
+  if (streams) {
+    // The next tile is fetched into the same sets.
+    const size_t share = job.cpu.tuning.streams_crowded_rows ? 4 : 1;
+    most_rows = std::max(quote.rows.RowsThatFit(job.cpu.tuning.l2) / share, line);
+  } else if (&kernel == job.cpu.units && unit < kCacheLine) {
+    most_rows = std::max(quote.rows.RowsThatFit(job.cpu.tuning.l1), line);
   }
   // Two lines leave any kernel enough, also after a streamed tile has given one away.
   const size_t least_rows = quote.has_channels || unit < 4 ? 0 : std::min(2 * line, matrix.rows);
