@@ -23,7 +23,7 @@ struct BoxConversion {
 struct GraphBox {
   static constexpr size_t kMostLoops = 10;
   // Composing adds up several multiples of a tensor's size.
-  static constexpr uint64_t kMostElements = uint64_t{1} << 56;
+  static constexpr bool CanCover(uint64_t elements) { return elements <= uint64_t{1} << 56; }
   enum Column { kSource, kTarget, kInputScaling, kOutputScaling, kRest, kColumns };
 
   struct Loop {

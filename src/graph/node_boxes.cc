@@ -128,7 +128,7 @@ class BoxWriter {
   }
 
   bool Start(size_t source, int64_t source_offset, int64_t target_offset) {
-    if (pool_.size >= most_ || op_.tensors[source].elements > GraphBox::kMostElements) return false;
+    if (pool_.size >= most_ || !GraphBox::CanCover(op_.tensors[source].elements)) return false;
     box_ = &pool_.boxes[pool_.size++];
     box_->Reset(op_.tensors[source].storage, input_.type);
     box_->offsets[GraphBox::kSource] = source_offset;
@@ -154,7 +154,7 @@ class BoxWriter {
 bool AddNodeBoxes(const GraphOperator& op, const GraphNode& node, size_t result, BoxPool& pool,
                   size_t most) {
   const GraphTensor& tensor = op.tensors[node.first_result + result];
-  if (tensor.elements > GraphBox::kMostElements) return false;
+  if (!GraphBox::CanCover(tensor.elements)) return false;
   BoxWriter writer(op, node, pool, most);
   switch (node.given.type) {
     case spk_node_split:
