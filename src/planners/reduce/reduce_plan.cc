@@ -151,8 +151,8 @@ bool ReducePlan::PlanRows(const ReduceRecipe& recipe, const Nest& kept, const Ne
   const Loop rows = kept.LoopOrOnce(0);
   const bool is_one_call = reduced.depth == 1 && kept.depth <= 1;
   // On long rows from the L3 cache, loads that each straddle two lines are slower than twice as
-  // many. CPUs with such loads have an L2 cache of about 1 MiB.
-  constexpr size_t kNearBytes = size_t{768} << 10;
+  // many.
+  constexpr size_t kNearBytes = size_t{512} << 10;
   const size_t bytes = outputs_ * values_ * element_;
   const bool is_cached = bytes < kUncachedBytes;
   const size_t widest = bytes > kNearBytes && is_cached && row.count * element_ >= 2048
