@@ -102,6 +102,7 @@ class IndexTask {
   // Runs of offsets that count up move as one unit each. So do the rows of an exported index_add,
   // whose indices repeat along the inner axis while their bases count up.
   void MoveStrip(size_t count) {
+    if (plan_.has_bases_ && count > 1 && offsets_[1] == offsets_[0] + 1) PrefetchRuns(count);
     size_t done = 0;
     for (size_t at = 0; at + kFewOffsets < count && plan_.unit_ < 4 * kCacheLine;) {
       if (offsets_[at + kFewOffsets - 1] - offsets_[at] != kFewOffsets - 1) {
@@ -118,6 +119,23 @@ class IndexTask {
       at += std::max(length, kFewOffsets);
     }
     MoveOffsets(done, count);
+  }
+
+  // Short runs start all over the tensor. Fetched one by one, each would wait for memory.
+  // Always inlined, for the same reason as Prefetch.
+  __attribute__((always_inline)) void PrefetchRuns(size_t count) const {
+    const size_t unit = plan_.unit_;
+    const size_t run = plan_.strip_loops_[0].count;
+    if (run * unit > 8 * kCacheLine || plan_.tensor_bytes_ < plan_.mover_.cpu->tuning.far_bytes)
+      return;
+    for (size_t i = 0; i < count; i += run) {
+      const uintptr_t start =
+          AddressOf(plan_.scatters_ ? Target(offsets_[i], i) : Source(offsets_[i], i));
+      for (uintptr_t line = start - start % kCacheLine; line < start + run * unit;
+           line += kCacheLine) {
+        Prefetch(line);
+      }
+    }
   }
 
   void MoveOffsets(size_t begin, size_t end) {
