@@ -90,7 +90,6 @@ class ConvertPlan::Pipeline {
   }
 
   void Plan() {
-    constexpr size_t kEasyCost = 20;
     const size_t cost = CostOf(1);
     const size_t moves = cost > kEasyCost && CostOf(2) < cost ? 2 : 1;
     const Box box = BoxFor(moves);
@@ -144,7 +143,6 @@ class ConvertPlan::Pipeline {
 
   // Of changing the layout in one move or two.
   size_t CostOf(size_t moves) const {
-    constexpr size_t kStageCost = 3;
     constexpr size_t kEvictionCost = 200;
     const Box box = BoxFor(moves);
     size_t cost = 0;

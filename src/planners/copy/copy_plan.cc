@@ -73,7 +73,6 @@ Route CopyPlan::ChooseRoute(const Job& job, const StageQuote& direct) const {
 
   // Rearranging helps only a transpose whose kernel is held back, or repeats of small units. It
   // must be worth the microsecond that the quotes take.
-  constexpr size_t kEasyCost = 20;
   constexpr size_t kMinTotalCost = 16000;
   const bool repeats = std::any_of(nest_.loops, nest_.loops + nest_.depth,
                                    [](const Loop& loop) { return loop.source == 0; });
@@ -92,8 +91,6 @@ Route CopyPlan::ChooseRoute(const Job& job, const StageQuote& direct) const {
 }
 
 size_t CopyPlan::RouteCost(const Job& job, Route route) const {
-  // The stages take turns, so that reading the source no longer overlaps writing the target.
-  constexpr size_t kStageCost = 3;
   const Box box = BoxFor(nest_, route);
   size_t cost = 0;
   for (size_t i = 0; i < route.stages(); ++i) {

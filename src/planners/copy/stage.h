@@ -26,6 +26,12 @@ struct Job {
   const ByteMap* unit_map = nullptr;
 };
 
+// A line cost that no further stage could lower.
+constexpr size_t kEasyCost = 20;
+// Added to a line cost in a pipeline. Its stages take turns, so that reading the source no longer
+// overlaps writing the target.
+constexpr size_t kStageCost = 3;
+
 struct StageQuote {
   size_t line_cost;
   size_t crossing;  // a loop, or 0
